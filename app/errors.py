@@ -1,0 +1,33 @@
+"""One root exception. Each message names the cause and, where there is one, the way out."""
+
+
+class GramcallError(Exception):
+    """The root of everything that gramcall raises on purpose."""
+
+
+class InputError(GramcallError):
+    """A file, an entry or an option cannot be used."""
+
+
+class DefinitionError(InputError):
+    """A function's definition cannot be used."""
+
+
+class ModelError(GramcallError):
+    """A model cannot be found, downloaded, converted or loaded."""
+
+
+class CallError(GramcallError):
+    """One request ended without a result. Other requests are not affected."""
+
+
+class PromptTooLongError(CallError):
+    """The prompt does not fit the model's context."""
+
+
+class CallTimeoutError(CallError, TimeoutError):
+    """The request was not answered within its time limit."""
+
+
+class DefinitionWarning(UserWarning):
+    """Part of a definition was left out."""

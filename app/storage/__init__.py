@@ -1,0 +1,1 @@
+"""Reading users' documents, writing files whole, and the cache on disk."""
