@@ -1,0 +1,1 @@
+"""Tokens in, tokens out. The only importer of llama.cpp; it knows nothing of functions."""

@@ -1,0 +1,118 @@
+"""llama.cpp's context, with a guard before each call that could abort the process."""
+
+import ctypes
+import time
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+import llama_cpp as llama
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import CallError, ModelError
+from .model import Model, last_error
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Tokens for one sequence. The last `outputs` of them give logits."""
+
+    sequence: int
+    start: int
+    tokens: list[int]
+    outputs: int
+
+
+@dataclass
+class Work:
+    tokens: int = 0
+    seconds: float = 0.0
+
+
+def _free(handle: Any, batch: Any, _: Model) -> None:
+    llama.llama_batch_free(batch)
+    llama.llama_free(handle)
+
+
+class Context:
+    def __init__(
+        self, model: Model, size: int, threads: int, sequences: int, batch: int, *, embeddings: bool = False
+    ) -> None:
+        parameters = llama.llama_context_default_params()
+        parameters.n_ctx = max(size, batch)
+        parameters.n_batch = parameters.n_ubatch = batch
+        parameters.n_seq_max = min(sequences, batch)
+        parameters.n_threads = parameters.n_threads_batch = threads
+        parameters.kv_unified = True
+        parameters.embeddings = embeddings
+        self.model = model
+        self.handle = llama.llama_init_from_model(model.handle, parameters)
+        if not self.handle:
+            raise ModelError(f"{model.path}: no context of {size} tokens could be made: {last_error()}")
+        self.size, self.sequences = size, parameters.n_seq_max
+        self.batch_size: int = llama.llama_n_batch(self.handle)
+        self.work = Work()
+        self._memory = llama.llama_get_memory(self.handle)
+        self._batch = llama.llama_batch_init(self.batch_size, 0, 1)
+        self.close = weakref.finalize(self, _free, self.handle, self._batch, model)
+        self.close.atexit = False  # another thread may still be decoding
+
+    @property
+    def has_cache(self) -> bool:
+        return bool(self._memory)
+
+    @property
+    def pools(self) -> bool:
+        return bool(llama.llama_pooling_type(self.handle) > 0)
+
+    def decode(self, pieces: list[Piece]) -> bool:
+        """False if the cache has no room, in which case it is unchanged."""
+        batch, index = self._batch, 0
+        if not 0 < sum(len(piece.tokens) for piece in pieces) <= self.batch_size:
+            raise ValueError(f"a batch must hold 1 to {self.batch_size} tokens")
+        for piece in pieces:
+            for offset, token in enumerate(piece.tokens):
+                batch.token[index], batch.pos[index] = token, piece.start + offset
+                batch.n_seq_id[index], batch.seq_id[index][0] = 1, piece.sequence
+                batch.logits[index] = offset >= len(piece.tokens) - piece.outputs
+                index += 1
+        batch.n_tokens = index
+        started = time.perf_counter()
+        status = llama.llama_decode(self.handle, batch)
+        self.work.seconds += time.perf_counter() - started
+        if status not in (0, 1):
+            raise CallError(f"llama.cpp could not evaluate a batch (status {status})")
+        self.work.tokens += index * (status == 0)
+        return bool(status == 0)
+
+    def logits(self, index: int) -> Floats:
+        """A view, which the next `decode` overwrites."""
+        return _view(llama.llama_get_logits_ith(self.handle, index), self.model.vocabulary.size)
+
+    def embedding(self, sequence: int) -> Floats:
+        return _view(llama.llama_get_embeddings_seq(self.handle, sequence), self.model.width).copy()
+
+    def forget(self, sequence: int, start: int = 0) -> None:
+        llama.llama_memory_seq_rm(self._memory, sequence, start, -1)
+
+    def share(self, source: int, target: int, start: int, end: int) -> None:
+        llama.llama_memory_seq_cp(self._memory, source, target, start, end)
+
+    def save(self, sequence: int) -> bytes:
+        buffer = (ctypes.c_uint8 * llama.llama_state_seq_get_size(self.handle, sequence))()
+        size = llama.llama_state_seq_get_data(self.handle, buffer, len(buffer), sequence)
+        return ctypes.string_at(buffer, size)
+
+    def restore(self, sequence: int, state: bytes) -> bool:
+        """From bytes, since llama.cpp's own file reader aborts on a damaged file."""
+        data = ctypes.cast(ctypes.c_char_p(state), ctypes.POINTER(ctypes.c_uint8))
+        return bool(llama.llama_state_seq_set_data(self.handle, data, len(state), sequence))  # type: ignore[arg-type]
+
+
+def _view(pointer: Any, size: int) -> Floats:
+    if not pointer:
+        raise CallError("llama.cpp gave no output for a token")
+    return np.frombuffer((ctypes.c_float * size).from_address(ctypes.addressof(pointer.contents)), np.float32)

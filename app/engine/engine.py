@@ -1,0 +1,178 @@
+"""Runs tasks from any number of threads on one scheduler.
+
+There is no thread of its own: whoever waits for a result takes turns stepping the scheduler for everyone.
+"""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any, Generic
+
+from ..errors import CallError, CallTimeoutError, ModelError
+from .context import Context
+from .jobs import T, Task
+from .model import Model, usable_cores
+from .scheduler import Run, Scheduler
+
+DEFAULT_CONTEXT = 4096
+_SEQUENCES = 49
+_BATCH = 256
+# Tasks in flight. More would not fill batches any better, and would crowd cached prefixes out.
+_WINDOW = 16
+
+
+class Pending(Generic[T]):
+    def __init__(self, task: Task[T]) -> None:
+        self.task = task
+        self.runs: list[Run] = []
+        self.done = self.cancelled = False
+        self.evaluated = 0
+        self.started = self.seconds = 0.0
+        self.error: BaseException | None = None
+        self.value: T
+
+    def result(self) -> T:
+        if self.error:
+            raise self.error
+        return self.value
+
+
+class Engine:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        threads: int | None = None,
+        gpu_layers: int = -1,
+        context_size: int = DEFAULT_CONTEXT,
+        disk_cache: bool = True,
+    ) -> None:
+        self.model = Model(path, gpu_layers)
+        self.vocabulary = self.model.vocabulary
+        self.threads = threads or usable_cores()
+        self.context_size = min(context_size, self.model.trained_context)
+        self._context = Context(self.model, self.context_size, self.threads, _SEQUENCES, _BATCH)
+        if not self._context.has_cache or self.vocabulary.end < 0:
+            raise ModelError(f"{path}: not a model that writes text")
+        self.work = self._context.work
+        self._scheduler = Scheduler(self._context, disk_cache)
+        self._arrivals: deque[Pending[Any]] = deque()
+        self._active: list[Pending[Any]] = []
+        self._turn = threading.Condition()
+        self._stepping = False
+
+    def submit(self, task: Task[T]) -> Pending[T]:
+        pending = Pending(task)
+        self._arrivals.append(pending)
+        return pending
+
+    def cancel(self, pending: Pending[Any]) -> None:
+        with self._turn:
+            pending.cancelled = True
+            self._turn.notify_all()
+
+    def run(self, task: Task[T], timeout: float | None = None) -> T:
+        return self.finish(self.submit(task), timeout)
+
+    def finish(self, pending: Pending[T], timeout: float | None = None) -> T:
+        try:
+            self.wait(lambda: pending.done or pending.cancelled, timeout)
+            if pending.done:
+                return pending.result()
+            if pending.cancelled:
+                raise CallError("the call was cancelled")
+            raise CallTimeoutError(f"no answer within {timeout:g} s")
+        finally:
+            pending.cancelled = True
+
+    def run_all(self, tasks: Iterable[Task[T]]) -> Iterator[tuple[int, Pending[T]]]:
+        """Each task with its index, as it ends. A finished one is replaced at once."""
+        waiting = enumerate(tasks)
+        flying: dict[int, Pending[T]] = {}
+        try:
+            while True:
+                while len(flying) < _WINDOW and (entry := next(waiting, None)):
+                    flying[entry[0]] = self.submit(entry[1])
+                if not flying:
+                    return
+                self.wait(lambda: any(pending.done for pending in flying.values()))
+                for index in [index for index, pending in flying.items() if pending.done]:
+                    yield index, flying.pop(index)
+        finally:
+            for pending in flying.values():
+                pending.cancelled = True
+
+    def wait(self, ready: Callable[[], bool], timeout: float | None = None) -> None:
+        deadline = None if timeout is None else time.monotonic() + timeout
+        while True:
+            with self._turn:
+                left = None if deadline is None else deadline - time.monotonic()
+                self._turn.wait_for(lambda: ready() or not self._stepping, left)
+                if ready() or (deadline is not None and time.monotonic() >= deadline):
+                    return
+                self._stepping = True
+            try:
+                self._step()
+            except BaseException as error:
+                self._abandon(error)
+                if not isinstance(error, CallError):
+                    raise
+            finally:
+                with self._turn:
+                    self._stepping = False
+                    self._turn.notify_all()
+
+    def _abandon(self, cause: BaseException) -> None:
+        self._scheduler.reset()
+        for pending in list(self._active):
+            self._end(pending, cause if isinstance(cause, CallError) else CallError(f"interrupted by {cause!r}"))
+
+    def _step(self) -> None:
+        for pending in [pending for pending in self._active if pending.cancelled]:
+            self._end(pending, CallError("the call was cancelled"))
+        ended_early = False
+        while self._arrivals and len(self._active) < _WINDOW:
+            pending = self._arrivals.popleft()
+            if not pending.cancelled:
+                pending.started = time.perf_counter()
+                self._active.append(pending)
+                self._resume(pending, None)
+                ended_early |= pending.done
+        ended = set() if ended_early else set(self._scheduler.step())
+        for pending in [pending for pending in self._active if ended.intersection(pending.runs)]:
+            if error := next((run.error for run in pending.runs if run.error), None):
+                self._resume(pending, error)
+            elif all(run.state.result for run in pending.runs):
+                self._resume(pending, [run.state.result for run in pending.runs])
+
+    def _drop_runs(self, pending: Pending[Any]) -> None:
+        for run in pending.runs:
+            pending.evaluated += run.evaluated
+            self._scheduler.cancel(run)
+        pending.runs = []
+
+    def _resume(self, pending: Pending[Any], outcome: Any) -> None:
+        while True:
+            self._drop_runs(pending)
+            try:
+                jobs = pending.task.throw(outcome) if isinstance(outcome, CallError) else pending.task.send(outcome)
+            except StopIteration as stop:
+                pending.value = stop.value
+                return self._end(pending, None)
+            except Exception as error:  # one task's fault is raised to its own caller alone
+                return self._end(pending, error)
+            try:
+                for job in jobs:
+                    pending.runs.append(self._scheduler.submit(job))
+                return None
+            except CallError as error:
+                outcome = error
+
+    def _end(self, pending: Pending[Any], error: BaseException | None) -> None:
+        self._drop_runs(pending)
+        self._active.remove(pending)
+        pending.task.close()
+        pending.seconds = time.perf_counter() - pending.started
+        pending.error, pending.done = error, True

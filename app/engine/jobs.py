@@ -1,0 +1,106 @@
+"""What the engine can be asked to do, and what comes back."""
+
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """Text that must come next, which is appended, then a guess at what follows, which is verified."""
+
+    forced: str = ""
+    draft: str = ""
+    # The forced text ends the output, so its last token needs no room to merge with what follows.
+    final: bool = False
+
+
+class Guide(Protocol):
+    def propose(self, output: str) -> Proposal: ...
+
+    def favour(self, output: bytes) -> float:
+        """Added to the logit of a token that would make the output this."""
+        ...
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float = 0.0
+    top_p: float = 1.0
+    seed: int | None = None
+
+
+@dataclass
+class Generate:
+    prefix: list[int]
+    limit: int
+    # GBNF. With none, the output is free text that ends with the model's turn.
+    grammar: str | None = None
+    guide: Guide | None = None
+    sampling: Sampling = field(default_factory=Sampling)
+    # Prefixes of these lengths are worth keeping on disk.
+    keep: tuple[int, ...] = ()
+    # Sees the output after each token, and may end it by returning True.
+    watch: Callable[[str], bool] | None = None
+    # Special tokens that may be written, such as ToolGen's identifiers.
+    special: frozenset[int] | range = frozenset()
+    # The grammar's texts may be prefixes of each other (1 and 12), so the model says where to end.
+    open_ended: bool = False
+    # Off, guides' drafts are not evaluated ahead. The output is the same.
+    drafts: bool = True
+
+
+@dataclass(frozen=True)
+class Pick:
+    """One sampled token. `wanted` is what the model would have written if left alone."""
+
+    offset: int
+    text: bytes
+    logprob: float
+    wanted: bytes
+    by_grammar: bool
+    rivals: tuple[tuple[bytes, float], ...]
+
+
+@dataclass
+class Generated:
+    text: str
+    tokens: list[int]
+    ending: Literal["complete", "limit", "stopped", "dead end"]
+    picks: list[Pick]
+
+
+@dataclass
+class Score:
+    """The log-probability of each token of `continuation`, and then of each of `candidates` as the next."""
+
+    prefix: list[int]
+    continuation: list[int] = field(default_factory=list)
+    candidates: Sequence[int] | NDArray[np.intp] = ()
+    keep: tuple[int, ...] = ()
+
+
+@dataclass
+class Scored:
+    logprobs: list[float]
+    candidates: NDArray[np.float32]
+
+
+Job = Generate | Score
+# A task yields jobs to run side by side, and is sent their results. A job's CallError is thrown into it.
+Task = Generator[list[Job], list[Any], T]
+
+
+def generate(job: Generate) -> Task[Generated]:
+    results: list[Generated] = yield [job]
+    return results[0]
+
+
+def score(jobs: Sequence[Score]) -> Task[list[Scored]]:
+    results: list[Scored] = (yield list(jobs)) if jobs else []
+    return results

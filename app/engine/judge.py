@@ -1,0 +1,69 @@
+"""llama.cpp's grammar sampler. A token is accepted only through `accept`, which checks it first: else it aborts."""
+
+import ctypes
+import weakref
+from collections import OrderedDict
+from typing import Any
+
+import llama_cpp as llama
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import CallError
+from .vocabulary import Vocabulary
+
+_TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
+_GRAMMARS_KEPT = 64
+
+
+class Judge:
+    def __init__(self, handle: Any, vocabulary: Vocabulary) -> None:
+        self._handle, self._vocabulary = handle, vocabulary
+        weakref.finalize(self, llama.llama_sampler_free, handle).atexit = False
+
+    @classmethod
+    def parse(cls, grammar: str, vocabulary: Vocabulary) -> "Judge":
+        # An empty grammar, a NUL and a failed parse would each allow everything.
+        usable = grammar.strip() and "\0" not in grammar
+        handle = llama.llama_sampler_init_grammar(vocabulary.handle, grammar.encode(), b"root") if usable else None
+        if not handle:
+            raise CallError("llama.cpp refused the grammar")
+        return cls(handle, vocabulary)
+
+    def clone(self) -> "Judge":
+        return Judge(llama.llama_sampler_clone(self._handle), self._vocabulary)
+
+    def allowed(self, tokens: NDArray[np.intp] | list[int]) -> NDArray[np.bool_]:
+        data = np.zeros(len(tokens), _TOKEN_DATA)
+        data["id"] = tokens
+        if data["id"].view(np.uint32).max() >= self._vocabulary.size:
+            raise ValueError("a token is outside the vocabulary")
+        array = llama.llama_token_data_array(data.ctypes.data_as(llama.llama_token_data_p), len(data), -1, False)
+        llama.llama_sampler_apply(self._handle, ctypes.byref(array))
+        mask: NDArray[np.bool_] = data["logit"] == 0
+        return mask
+
+    def accept(self, token: int) -> bool:
+        if not self.allowed([token])[0]:
+            return False
+        llama.llama_sampler_accept(self._handle, token)
+        return True
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.allowed([self._vocabulary.end])[0])
+
+
+class Judges:
+    """Parses each grammar once; a clone costs far less."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._parsed: OrderedDict[str, Judge] = OrderedDict()
+
+    def fresh(self, grammar: str) -> Judge:
+        judge = self._parsed.pop(grammar, None) or Judge.parse(grammar, self._vocabulary)
+        self._parsed[grammar] = judge
+        if len(self._parsed) > _GRAMMARS_KEPT:
+            self._parsed.popitem(last=False)
+        return judge.clone()

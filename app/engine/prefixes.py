@@ -1,0 +1,106 @@
+"""Which tokens each sequence of the KV cache holds. Idle sequences are the prefix cache; the disk backs it."""
+
+from itertools import count, pairwise
+
+import llama_cpp as llama
+import numpy as np
+
+from ..storage.cache import PREFIXES, digest, file_identity
+from .context import Context
+
+# An idle sequence that differs by no more than this is continued in place, so that a call keeps to one.
+_SMALL_TAIL = 12
+_WORTH_A_FILE = 16
+
+
+class Prefixes:
+    def __init__(self, context: Context, on_disk: bool) -> None:
+        self._context = context
+        self._scratch = slots = context.sequences - 1
+        self._tokens = np.full((slots, context.size), -1, np.int32)
+        self.lengths = [0] * slots
+        self._busy: set[int] = set()
+        self._used = [0] * slots
+        self._clock = count(1)
+        self._stored: set[str] = set()
+        self._identity = digest(file_identity(context.model.path), llama.__version__) if on_disk else None
+
+    @property
+    def has_idle(self) -> bool:
+        return len(self._busy) < len(self.lengths)
+
+    def longest(self, tokens: list[int]) -> tuple[int, int]:
+        """The sequence that shares the longest start with `tokens`, and that length."""
+        differs = np.ones((len(self.lengths), len(tokens) + 1), bool)
+        differs[:, :-1] = self._tokens[:, : len(tokens)] != np.array(tokens, np.int32)
+        shared = differs.argmax(axis=1)
+        length = int(shared.max())
+        return min(map(int, np.flatnonzero(shared == length)), key=lambda s: (s in self._busy, self.lengths[s])), length
+
+    def claim(self, tokens: list[int], keep: tuple[int, ...]) -> int:
+        """A sequence that holds as much of `tokens` as memory or the disk has."""
+        source, length = self.longest(tokens)
+        self._used[source] = next(self._clock)
+        slot = source
+        if source in self._busy or self.lengths[source] - length > _SMALL_TAIL:
+            slot = min(set(range(len(self.lengths))) - self._busy, key=lambda s: (self.lengths[s] > 0, self._used[s]))
+        if slot == source:
+            self.truncate(slot, length)
+        else:
+            self.truncate(slot, 0)
+            self._context.share(source, slot, 0, length)
+            self.extend(slot, tokens[:length])
+        self._busy.add(slot)
+        for start, end, key in self._segments(tokens, keep):
+            if start <= self.lengths[slot] <= end - _WORTH_A_FILE:
+                self._load(slot, tokens, start, end, key)
+        return slot
+
+    def release(self, slot: int) -> None:
+        self._busy.discard(slot)
+        self._used[slot] = next(self._clock)
+
+    def extend(self, slot: int, tokens: list[int]) -> None:
+        self._tokens[slot, self.lengths[slot] : self.lengths[slot] + len(tokens)] = tokens
+        self.lengths[slot] += len(tokens)
+
+    def truncate(self, slot: int, length: int) -> None:
+        if length < self.lengths[slot]:
+            self._context.forget(slot, length)
+            self._tokens[slot, length:] = -1
+            self.lengths[slot] = length
+
+    def evict(self) -> bool:
+        idle = [slot for slot, length in enumerate(self.lengths) if length and slot not in self._busy]
+        if idle:
+            self.truncate(min(idle, key=self._used.__getitem__), 0)
+        return bool(idle)
+
+    def clear(self) -> None:
+        self._context.forget(-1)
+        self._tokens[:] = -1
+        self.lengths = [0] * len(self.lengths)
+        self._busy.clear()
+
+    def _segments(self, tokens: list[int], keep: tuple[int, ...]) -> list[tuple[int, int, str]]:
+        """A file holds only the cells after the previous one's, and is named by all the tokens up to its end."""
+        if not self._identity:
+            return []
+        spans = [(start, end) for start, end in pairwise((0, *keep)) if start < end <= len(tokens)]
+        return [(a, b, digest(self._identity, str(a), np.array(tokens[:b], np.int32).tobytes())) for a, b in spans]
+
+    def _load(self, slot: int, tokens: list[int], start: int, end: int, key: str) -> None:
+        state = PREFIXES.get(key)
+        if state and self._context.restore(self._scratch, state):
+            self._context.share(self._scratch, slot, max(start, self.lengths[slot]), end)
+            self.extend(slot, tokens[self.lengths[slot] : end])
+            self._stored.add(key)
+        self._context.forget(self._scratch)
+
+    def store(self, slot: int, tokens: list[int], keep: tuple[int, ...]) -> None:
+        for start, end, key in self._segments(tokens, keep):
+            if key not in self._stored and end - start >= _WORTH_A_FILE and end <= self.lengths[slot]:
+                self._context.share(slot, self._scratch, start, end)
+                PREFIXES.put(key, self._context.save(self._scratch))
+                self._context.forget(self._scratch)
+                self._stored = self._stored | {key} if len(self._stored) < 4096 else {key}

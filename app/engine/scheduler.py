@@ -1,0 +1,130 @@
+"""Continuous batching: jobs join and leave between steps, and each step is one llama.cpp batch."""
+
+from dataclasses import dataclass
+
+from ..errors import CallError, PromptTooLongError
+from .context import Context, Piece
+from .decoding import Generating, Scoring
+from .jobs import Job, Score
+from .judge import Judges
+from .prefixes import Prefixes
+
+# A row of logits is 0.6 MB with Qwen's vocabulary.
+_MOST_OUTPUTS = 64
+# A job waits a step for another that is evaluating at least this much more of its prefix.
+_WORTH_WAITING = 8
+
+
+@dataclass(eq=False)
+class Run:
+    state: Generating | Scoring
+    slot: int | None = None
+    evaluated: int = 0
+    error: CallError | None = None
+
+
+class Scheduler:
+    def __init__(self, context: Context, disk_cache: bool) -> None:
+        self._context = context
+        self._prefixes = Prefixes(context, disk_cache)
+        self._judges = Judges(context.model.vocabulary)
+        self._runs: list[Run] = []
+        # After running out of room, no more than this many jobs run until one ends.
+        self._crowd: int | None = None
+
+    def submit(self, job: Job) -> Run:
+        vocabulary, size = self._context.model.vocabulary, self._context.size
+        tokens = job.prefix + job.continuation if isinstance(job, Score) else job.prefix
+        if len(tokens) >= size:
+            sizes = f"the prompt takes {len(tokens):,} tokens and the context holds {size:,}"
+            raise PromptTooLongError(f"{sizes}; shorten it or raise --context-size")
+        if not job.prefix or not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
+            raise CallError("the prompt is empty or holds a token outside the vocabulary")
+        if isinstance(job, Score):
+            run = Run(Scoring(job))
+        else:
+            judge = None if job.grammar is None else self._judges.fresh(job.grammar)
+            run = Run(Generating(job, vocabulary, judge, size))
+        self._runs.append(run)
+        return run
+
+    def cancel(self, run: Run) -> None:
+        if run in self._runs:
+            self._runs.remove(run)
+            self._crowd = None
+            self._suspend(run)
+
+    def reset(self) -> None:
+        """After an interrupt, the cache may be ahead of our record of it."""
+        self._runs.clear()
+        self._prefixes.clear()
+        self._crowd = None
+
+    def step(self) -> list[Run]:
+        """Evaluate one batch, and return the runs that have ended."""
+        planned = self._plan()
+        while planned and not self._context.decode([piece for _, piece in planned]):
+            if not self._prefixes.evict():
+                running = [run for run in self._runs if run.slot is not None]
+                if len(running) == 1:
+                    running[0].error = PromptTooLongError("the context is full; raise --context-size")
+                self._suspend(running[-1])
+                self._crowd = len(running) - 1
+                planned = [(run, piece) for run, piece in planned if run.slot is not None]
+        end = 0
+        for run, piece in planned:
+            end += len(piece.tokens)
+            self._advance(run, piece, range(end - piece.outputs, end))
+        ended = [run for run in self._runs if run.state.result or run.error]
+        for run in ended:
+            self.cancel(run)
+        return ended
+
+    def _suspend(self, run: Run) -> None:
+        if run.slot is not None:
+            self._prefixes.release(run.slot)
+            run.slot = None
+
+    def _admit(self, run: Run, running: list[Run]) -> None:
+        wanted = run.state.tokens[: run.state.first_output]
+        if not self._prefixes.has_idle or (self._crowd is not None and len(running) >= self._crowd):
+            return
+        soon = self._prefixes.longest(wanted)[1] + _WORTH_WAITING
+        if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in running):
+            return
+        run.slot = self._prefixes.claim(wanted, run.state.job.keep)
+
+    def _plan(self) -> list[tuple[Run, Piece]]:
+        planned, room, outputs = [], self._context.batch_size, _MOST_OUTPUTS
+        running = [run for run in self._runs if run.slot is not None]
+        for run in self._runs:
+            if room == 0 or outputs == 0:
+                break
+            if run.slot is None and not run.state.result:
+                self._admit(run, running)
+                running += [run] * (run.slot is not None)
+            if run.slot is None:
+                continue
+            start, first = self._prefixes.lengths[run.slot], run.state.first_output
+            tokens = (run.state.tokens + run.state.draft)[start : min(start + room, first + outputs)]
+            piece = Piece(run.slot, start, tokens, max(start + len(tokens) - first, 0))
+            planned.append((run, piece))
+            room, outputs = room - len(tokens), outputs - piece.outputs
+        return planned
+
+    def _advance(self, run: Run, piece: Piece, rows: range) -> None:
+        state, slot = run.state, piece.sequence
+        run.evaluated += len(piece.tokens)
+        self._prefixes.extend(slot, piece.tokens)
+        if piece.start < max(state.job.keep, default=0):
+            self._prefixes.store(slot, state.tokens, state.job.keep)
+        if not rows:
+            return
+        try:
+            state.read([self._context.logits(row) for row in rows])
+        except CallError as error:
+            run.error = error
+        # Take back the part of the draft that was not written.
+        written = zip(piece.tokens, state.tokens[piece.start :], strict=False)
+        kept = next((i for i, (fed, taken) in enumerate(written) if fed != taken), len(piece.tokens))
+        self._prefixes.truncate(slot, min(piece.start + kept, len(state.tokens) if state.result else state.first_output))

@@ -1,0 +1,92 @@
+"""Safetensors to GGUF without torch, for Llama-shaped, Qwen3 and BERT models."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import gguf
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import ModelError
+from ..storage.files import replacing
+from .tensors import read_tensors
+from .tokenizer import write_tokenizer
+
+QUANTISATIONS = ("Q8_0", "Q4_0", "F16", "BF16")
+_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3, "bert": gguf.MODEL_ARCH.BERT}
+
+
+def convert(folder: Path, target: Path, name: str, quantisation: str = "Q8_0") -> None:
+    try:
+        config = json.loads((folder / "config.json").read_bytes())
+        if config.get("model_type") not in _ARCHITECTURES:
+            supported = ", ".join(_ARCHITECTURES)
+            raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
+        with replacing(target) as partial:
+            writer = gguf.GGUFWriter(partial, config["model_type"])
+            writer.add_name(name)
+            _write_shape(writer, config, folder)
+            write_tokenizer(writer, folder, config["vocab_size"])
+            _write_tensors(writer, config, folder, gguf.GGMLQuantizationType[quantisation])
+            writer.write_header_to_file()
+            writer.write_kv_data_to_file()
+            writer.write_tensors_to_file()
+            writer.close()
+    except (OSError, KeyError, ValueError) as error:
+        raise ModelError(f"{folder}: cannot be converted: {type(error).__name__}: {error}") from error
+
+
+def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path) -> None:
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(config["num_attention_heads"])
+    if config["model_type"] == "bert":
+        pooling = folder / "1_Pooling" / "config.json"
+        first_token = pooling.exists() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+        writer.add_pooling_type(gguf.PoolingType.CLS if first_token else gguf.PoolingType.MEAN)
+        writer.add_layer_norm_eps(config["layer_norm_eps"])
+        writer.add_causal_attention(False)
+        writer.add_token_type_count(config["type_vocab_size"])
+        return
+    rope = config.get("rope_parameters") or config.get("rope_scaling") or {}
+    if rope.get("rope_type", rope.get("type", "default")) != "default":
+        raise ModelError(f"{folder}: scaled RoPE cannot be converted here; use a GGUF of the model")
+    head = config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"]
+    writer.add_head_count_kv(config["num_key_value_heads"])
+    writer.add_key_length(head)
+    writer.add_value_length(head)
+    writer.add_rope_dimension_count(head)
+    writer.add_rope_freq_base(rope.get("rope_theta") or config["rope_theta"])
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_vocab_size(config["vocab_size"])
+
+
+def _interleaved(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
+    """llama.cpp's Llama rotates neighbouring rows, where Hugging Face rotates the two halves of a head."""
+    return weights.reshape(heads, 2, -1, *weights.shape[1:]).swapaxes(1, 2).reshape(weights.shape)
+
+
+def _write_tensors(
+    writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path, wanted: gguf.GGMLQuantizationType
+) -> None:
+    names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
+    for original, weights in read_tensors(folder):
+        if original.startswith(("pooler.", "cls.")) or original.endswith(("position_ids", "inv_freq")):
+            continue
+        name = names.get_name(original.removeprefix("bert."), try_suffixes=(".weight", ".bias"))
+        if name is None:
+            raise ModelError(f"{folder}: the tensor {original} has no place in a GGUF")
+        if name == "output.weight" and config.get("tie_word_embeddings"):
+            continue
+        if config["model_type"] == "llama" and (".attn_q." in name or ".attn_k." in name):
+            weights = _interleaved(weights, config["num_attention_heads" if "_q." in name else "num_key_value_heads"])
+        if weights.ndim == 1 or name.startswith(("position_embd", "token_types")) or weights.shape[1] % 32:
+            writer.add_tensor(name, weights)
+            continue
+        # Four bits hurt most in the vocabulary's rows.
+        coarse_rows = wanted.name == "Q4_0" and name in ("token_embd.weight", "output.weight")
+        kind = gguf.GGMLQuantizationType.Q8_0 if coarse_rows else wanted
+        writer.add_tensor(name, gguf.quantize(weights, kind), raw_dtype=kind)

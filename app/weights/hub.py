@@ -1,0 +1,69 @@
+"""Downloads from Hugging Face. The hub's client resumes them, and moves a file into place only when it is whole."""
+
+import hashlib
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import huggingface_hub as hub
+from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
+
+from ..errors import ModelError
+from .known import Source
+
+_CHECKPOINT_FILES = [
+    *("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"),
+    *("model*.safetensors", "model.safetensors.index.json", "1_Pooling/config.json"),
+]
+
+
+class UnavailableError(ModelError):
+    """The hub refused, or could not be reached."""
+
+
+class _Silent(tqdm):
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
+
+
+@contextmanager
+def _asking(repository: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the client raises its own errors, its HTTP library's and the system's
+        reason = (str(error.__cause__ or error).strip().splitlines() or [type(error).__name__])[0]
+        raise UnavailableError(f"{repository} could not be downloaded: {reason}") from error
+
+
+def gguf_in(repository: str) -> str | None:
+    """The repository's GGUF, Q8_0 for preference, or None if it has none."""
+    with _asking(repository):
+        files = [name for name in hub.list_repo_files(repository) if name.endswith(".gguf")]
+    whole = [name for name in files if "mmproj" not in name and "-of-" not in name]
+    return min(whole, key=lambda name: ("q8_0" not in name.lower(), "q4_k_m" not in name.lower(), name), default=None)
+
+
+def download_gguf(source: Source, file: str, target: Path, progress: bool) -> None:
+    staging = target.with_name(f".{target.name}.download")
+    with _asking(source.repository):
+        bar = None if progress else _Silent
+        path = Path(
+            hub.hf_hub_download(source.repository, file, revision=source.revision, local_dir=staging, tqdm_class=bar)
+        )
+    try:
+        with path.open("rb") as handle:
+            if source.sha256 and (found := hashlib.file_digest(handle, "sha256").hexdigest()) != source.sha256:
+                raise ModelError(f"{file} has the checksum {found}, not {source.sha256}; it was deleted, so try again")
+        path.replace(target)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def download_checkpoint(repository: str, revision: str | None, progress: bool) -> Path:
+    """Safetensors stay in the hub client's own cache, where training finds them too."""
+    with _asking(repository):
+        bar = None if progress else _Silent
+        folder = hub.snapshot_download(repository, revision=revision, allow_patterns=_CHECKPOINT_FILES, tqdm_class=bar)
+    return Path(folder)

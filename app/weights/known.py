@@ -1,0 +1,47 @@
+"""The models that have a short name, each at a pinned revision."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    repository: str
+    revision: str | None = None
+    # Set where the repository holds a GGUF; otherwise its safetensors are converted.
+    file: str | None = None
+    sha256: str | None = None
+    # Where the weights for training are, if not in `repository`.
+    trainable: str | None = None
+    embedder: bool = False
+
+
+DEFAULT_MODEL = "qwen3-0.6b"
+FALLBACK_MODEL = "smollm2-360m"
+DEFAULT_EMBEDDER = "minilm"
+
+_SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
+_SENTENCE = "sentence-transformers/{}"
+KNOWN = {
+    source.name: source
+    for source in (
+        Source(
+            "qwen3-0.6b",
+            "Qwen/Qwen3-0.6B-GGUF",
+            "23749fefcc72300e3a2ad315e1317431b06b590a",
+            file="Qwen3-0.6B-Q8_0.gguf",
+            sha256="9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031",
+            trainable="Qwen/Qwen3-0.6B",
+        ),
+        Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
+        Source("smollm2-360m", _SMOL.format("360M"), "a10cc1512eabd3dde888204e902eca88bddb4951"),
+        Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
+        Source("minilm", _SENTENCE.format("all-MiniLM-L6-v2"), "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", embedder=True),
+        Source(
+            "minilm-multilingual",
+            _SENTENCE.format("paraphrase-multilingual-MiniLM-L12-v2"),
+            "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+            embedder=True,
+        ),
+    )
+}

@@ -1,0 +1,116 @@
+"""From what the user called a model to a GGUF on disk."""
+
+import logging
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import ModelError
+from ..storage.cache import cache_root
+from ..storage.files import write_text
+from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source
+
+TRAINED_MANIFEST = "manifest.json"
+TRAINED_WEIGHTS = "model.gguf"
+_REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+log = logging.getLogger("gramcall")
+
+
+@dataclass(frozen=True)
+class Located:
+    name: str
+    path: Path
+    # Set for the output of `app train`.
+    folder: Path | None = None
+
+
+def models_folder() -> Path:
+    if chosen := os.environ.get("APP_MODELS_DIR"):
+        return Path(chosen).expanduser()
+    local = Path("models")
+    # Other projects keep source code in a folder of this name.
+    return local.resolve() if local.is_dir() and not any(local.glob("*.py")) else cache_root() / "models"
+
+
+def stored_path(name: str) -> Path:
+    return models_folder() / f"{name.replace('/', '--')}.gguf"
+
+
+def _refusal_marker() -> Path:
+    return models_folder() / f".{DEFAULT_MODEL}.unavailable"
+
+
+def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True, retry: bool = False) -> Located:
+    """With no name: APP_MODEL, else the default, else its stand-in. `retry` asks the hub for the default again."""
+    if named := os.fspath(name or os.environ.get("APP_MODEL", "")):
+        return _locate_named(named, download)
+    if stored_path(DEFAULT_MODEL).exists():
+        return _locate_named(DEFAULT_MODEL, download)
+    if download and (retry or not _refusal_marker().exists()):
+        from .hub import UnavailableError
+
+        try:
+            return _locate_named(DEFAULT_MODEL, download)
+        except UnavailableError as error:
+            log.warning("%s\nUsing %s instead, until `app model pull` gets the default.", error, FALLBACK_MODEL)
+        fallback = _locate_named(FALLBACK_MODEL, download)
+        with suppress(OSError):
+            write_text(_refusal_marker(), f"The hub refused {DEFAULT_MODEL}. `app model pull` asks again.\n")
+        return fallback
+    return _locate_named(FALLBACK_MODEL, download)
+
+
+def _locate_named(name: str, download: bool) -> Located:
+    path = Path(name).expanduser()
+    source = KNOWN.get(name.lower()) or next((s for s in KNOWN.values() if s.repository == name), None)
+    if not source:
+        if (path / TRAINED_MANIFEST).is_file():
+            return Located(name, path / TRAINED_WEIGHTS, path)
+        if path.is_dir():
+            raise ModelError(f"{name}: not a folder that `app train` finished; for safetensors, see `app model convert`")
+        if path.exists():
+            return Located(path.name, path)
+        if path.suffix == ".gguf" or not _REPOSITORY.fullmatch(name) or path.parent.is_dir():
+            names = ", ".join(KNOWN)
+            raise ModelError(f"{name}: no such model; give a GGUF file, a trained folder, a repository or one of {names}")
+        source = Source(name, name)
+    target = stored_path(source.name)
+    if not target.exists():
+        if not download:
+            raise ModelError(f"{source.name} is not in {target.parent}; get it with `app model pull {source.name}`")
+        _fetch(source, target)
+    return Located(source.name, target)
+
+
+def _fetch(source: Source, target: Path) -> None:
+    from . import hub
+    from .convert import convert
+
+    progress = log.isEnabledFor(logging.INFO)
+    log.info("Downloading %s from %s", source.name, source.repository)
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if file := source.file or (None if source.revision else hub.gguf_in(source.repository)):
+            hub.download_gguf(source, file, target, progress)
+        else:
+            checkpoint = hub.download_checkpoint(source.repository, source.revision, progress)
+            log.info("Converting %s to Q8_0", source.name)
+            convert(checkpoint, target, source.repository.rpartition("/")[2])
+    except OSError as error:
+        raise ModelError(f"{target}: cannot be written: {error.strerror}; set APP_MODELS_DIR elsewhere") from error
+
+
+def locate_checkpoint(name: str) -> Path:
+    """A folder of safetensors, for training and converting."""
+    from . import hub
+
+    if (Path(name) / "config.json").is_file():
+        return Path(name)
+    source = KNOWN.get(name.lower())
+    if not source and (Path(name).exists() or not _REPOSITORY.fullmatch(name)):
+        raise ModelError(f"{name}: expected a folder of safetensors, a repository or one of {', '.join(KNOWN)}")
+    source = source or Source(name, name)
+    revision = None if source.trainable else source.revision
+    return hub.download_checkpoint(source.trainable or source.repository, revision, log.isEnabledFor(logging.INFO))
