@@ -24,6 +24,11 @@ class CallError(GramcallError):
 class PromptTooLongError(CallError):
     """The prompt does not fit the model's context."""
 
+    @classmethod
+    def of(cls, tokens: int, context_size: int) -> "PromptTooLongError":
+        sizes = f"the prompt takes {tokens:,} tokens and the context holds {context_size:,}"
+        return cls(f"{sizes}; shorten it or raise --context-size")
+
 
 class CallTimeoutError(CallError, TimeoutError):
     """The request was not answered within its time limit."""

@@ -152,7 +152,7 @@ class Generating:
         if self.job.guide:
             scores += [self.job.guide.favour(self._output + piece(token)) for token in candidates]
         token = candidates[self._choose(scores)]
-        rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in candidates[:_RIVALS])
+        rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in best[:_RIVALS].tolist())
         wanted = int(best[0])
         logprob = float(logits[token]) - total
         self._picks.append(Pick(len(self._output), piece(token), logprob, piece(wanted), wanted != candidates[0], rivals))

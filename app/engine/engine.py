@@ -87,17 +87,19 @@ class Engine:
         finally:
             pending.cancelled = True
 
-    def run_all(self, tasks: Iterable[Task[T]]) -> Iterator[tuple[int, Pending[T]]]:
-        """Each task with its index, as it ends. A finished one is replaced at once."""
+    def run_all(self, tasks: Iterable[Task[T]], timeout: float | None = None) -> Iterator[tuple[int, Pending[T]]]:
+        """Each task with its index, as it ends, until `timeout`. A finished one is replaced at once."""
+        deadline = None if timeout is None else time.monotonic() + timeout
         waiting = enumerate(tasks)
         flying: dict[int, Pending[T]] = {}
         try:
             while True:
                 while len(flying) < _WINDOW and (entry := next(waiting, None)):
                     flying[entry[0]] = self.submit(entry[1])
-                if not flying:
+                left = None if deadline is None else deadline - time.monotonic()
+                if not flying or (left is not None and left <= 0):
                     return
-                self.wait(lambda: any(pending.done for pending in flying.values()))
+                self.wait(lambda: any(pending.done for pending in flying.values()), left)
                 for index in [index for index, pending in flying.items() if pending.done]:
                     yield index, flying.pop(index)
         finally:
@@ -133,7 +135,7 @@ class Engine:
         for pending in [pending for pending in self._active if pending.cancelled]:
             self._end(pending, CallError("the call was cancelled"))
         ended_early = False
-        while self._arrivals and len(self._active) < _WINDOW:
+        while self._arrivals and len(self._active) < _WINDOW and not self._scheduler.is_full:
             pending = self._arrivals.popleft()
             if not pending.cancelled:
                 pending.started = time.perf_counter()

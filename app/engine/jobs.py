@@ -64,6 +64,7 @@ class Pick:
     logprob: float
     wanted: bytes
     by_grammar: bool
+    # The likeliest tokens and their log-probabilities, allowed or not.
     rivals: tuple[tuple[bytes, float], ...]
 
 

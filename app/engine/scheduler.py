@@ -36,8 +36,7 @@ class Scheduler:
         vocabulary, size = self._context.model.vocabulary, self._context.size
         tokens = job.prefix + job.continuation if isinstance(job, Score) else job.prefix
         if len(tokens) >= size:
-            sizes = f"the prompt takes {len(tokens):,} tokens and the context holds {size:,}"
-            raise PromptTooLongError(f"{sizes}; shorten it or raise --context-size")
+            raise PromptTooLongError.of(len(tokens), size)
         if not job.prefix or not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
             raise CallError("the prompt is empty or holds a token outside the vocabulary")
         if isinstance(job, Score):
@@ -47,6 +46,15 @@ class Scheduler:
             run = Run(Generating(job, vocabulary, judge, size))
         self._runs.append(run)
         return run
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the jobs in hand fill the next batch. More would only push their prefixes out of the cache."""
+        owed = 0
+        for run in self._runs:
+            tokens = run.state.tokens
+            owed += len(tokens) - (self._prefixes.longest(tokens)[1] if run.slot is None else self._prefixes.lengths[run.slot])
+        return owed >= self._context.batch_size
 
     def cancel(self, run: Run) -> None:
         if run in self._runs:

@@ -1,13 +1,15 @@
 """The grammars that the rest of the project asks for."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 
 from ..catalog import Function
 from ..catalog.spellings import ignored_keywords
-from ..schema.shapes import Node
+from ..schema.automaton import complement
+from ..schema.shapes import Constant, Node, Text
 from .grammar import Grammar
-from .rules import EMPTY, Expression, Literal, choice, sequence
+from .rules import EMPTY, Characters, Expression, Literal, Repeat, choice, sequence
 from .ruleset import RuleSet
 from .scalars import spelled
 from .values import value_rule
@@ -18,7 +20,7 @@ def _finished(rules: RuleSet, title: str, afterwards: Iterable[str] = (), ignore
     return Grammar(rules.rules, rules.comments, title, tuple(afterwards), tuple(ignored))
 
 
-def call_grammar(functions: Iterable[Function], opening: str = "", closing: str = "") -> Grammar:
+def call_grammar(functions: Iterable[Function], opening: str = "") -> Grammar:
     """One call, `{"name": …, "arguments": {…}}`, to any of the functions."""
     functions, rules = list(functions), RuleSet()
 
@@ -29,7 +31,7 @@ def call_grammar(functions: Iterable[Function], opening: str = "", closing: str 
             if function.compiled.members:
                 rules.comments.setdefault(getattr(arguments, "name", ""), f"{function.name}: {function.description}")
             branches[spelled(function.name)] = sequence(', "arguments": ', arguments)
-        return sequence(opening, '{"name": ', rules.trie(branches, "name"), "}", closing)
+        return sequence(opening, '{"name": ', rules.trie(branches, "name"), "}")
 
     rules.rule("root", "root", call, "The names form a trie, and each leads to its own arguments")
     afterwards = [f"{f.name}: {note}" for f in functions for note in f.compiled.checked_afterwards]
@@ -37,17 +39,34 @@ def call_grammar(functions: Iterable[Function], opening: str = "", closing: str 
     return _finished(rules, f"One call to any of {len(functions):,} function(s)", afterwards, ignored)
 
 
-@lru_cache(maxsize=1024)
-def value_grammar(node: Node, opening: str = "", closings: tuple[str, ...] = ("",), absent: str = "") -> Grammar:
-    """One value, or the word `absent` in its place, and then one of `closings`."""
+@lru_cache(maxsize=256)
+def value_grammar(node: Node) -> Grammar:
+    """One JSON value."""
     rules = RuleSet()
+    rules.rule("root", "root", lambda: value_rule(rules, node))
+    return _finished(rules, "One JSON value")
+
+
+@lru_cache(maxsize=1024)
+def argument_grammar(node: Node, may_be_none: bool, raw: bool) -> Grammar:
+    """A Python keyword argument from its equals sign to the comma or bracket after it. Nested values are JSON.
+
+    With `raw`, free text is a raw string, in which a backslash is itself.
+    """
+    rules = RuleSet()
+    words = [value for value in node.choices if value is None or isinstance(value, bool)] + [None] * may_be_none
+    rest = [s for s in node.shapes if not (isinstance(s, Constant) and any(s.value is word for word in words))]
 
     def root() -> Expression:
-        value = choice([value_rule(rules, node), *([Literal(absent)] if absent else [])])
-        return sequence(opening, value, choice(map(Literal, closings)))
+        options: list[Expression] = [Literal(repr(word)) for word in words]
+        if raw and rest == [Text()]:
+            options.append(sequence('r"', Repeat(Characters(complement(((0, 31), (34, 34))))), '"'))
+        elif rest:
+            options.append(value_rule(rules, replace(node, shapes=rest, unconstrained=False) if words else node))
+        return sequence("=", choice(options), choice([Literal(","), Literal(")")]))
 
     rules.rule("root", "root", root)
-    return _finished(rules, "One value")
+    return _finished(rules, "One argument of a Python call")
 
 
 def choice_grammar(words: Iterable[str]) -> Grammar:

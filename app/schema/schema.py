@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from .normal_form import NormalForm
 from .shapes import Array, Member, Node, Object
-from .validation import first_error, validator_for
+from .validation import validator_for
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Violation:
     path: tuple[str | int, ...]
     message: str
+    value: Any = None
 
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.path)) or 'arguments'}: {self.message[:200]}"
@@ -54,15 +55,17 @@ class Schema:
         shape, *others = self.root.shapes
         return not others and isinstance(shape, Object) and not (shape.extras or shape.fewest) and shape.most is None
 
-    def violation(self, value: Any) -> Violation | None:
+    def violation(self, value: Any, under: str | None = None) -> Violation | None:
+        """The first way in which `value` breaks the schema; with `under`, only within that member."""
         try:
             json.dumps(value, allow_nan=False)
-            error = first_error(self._validator, value)
+            errors = self._validator.iter_errors(value)
+            error = next((e for e in errors if under is None or list(e.absolute_path)[:1] == [under]), None)
         except (ValueError, OverflowError):
             return Violation((), "a number is too large")
         except RecursionError:
             return Violation((), "nested too deeply")
-        return Violation(tuple(error.absolute_path), error.message) if error else None
+        return Violation(tuple(error.absolute_path), error.message, error.instance) if error else None
 
     def conform(self, value: Any) -> Any:
         """Write each `number` as a float and each `integer` as an int, at any depth."""

@@ -9,7 +9,6 @@ from .ecma import matches
 from .formats import FORMATS
 
 if TYPE_CHECKING:
-    from jsonschema import ValidationError
     from jsonschema.protocols import Validator
 
 
@@ -53,7 +52,3 @@ def validator_for(document: dict[str, Any]) -> "Validator":
     # An empty registry fetches nothing.
     validator: Validator = _validator_class()(document, registry=Registry())
     return validator
-
-
-def first_error(validator: "Validator", value: Any) -> "ValidationError | None":
-    return next(iter(validator.iter_errors(value)), None)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 import uuid
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from .. import limits
 from ..errors import InputError
 
 STANDARD_STREAM = Path("-")
+_UNSAFE = re.compile("[\x7f-\x9f\ud800-\udfff]")
 
 
 def read_text(path: Path) -> str:
@@ -34,9 +36,9 @@ def read_text(path: Path) -> str:
 
 
 def to_json(value: Any, indent: int | None = None) -> str:
-    """JSON that always encodes as UTF-8: a lone surrogate stays the escape that it came as."""
+    """JSON that always encodes as UTF-8 and is safe in a terminal: lone surrogates and controls are escaped."""
     text = json.dumps(value, ensure_ascii=False, allow_nan=False, indent=indent)
-    return text.encode(errors="backslashreplace").decode()
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 @contextmanager

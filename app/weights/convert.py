@@ -13,16 +13,17 @@ from ..storage.files import replacing
 from .tensors import read_tensors
 from .tokenizer import write_tokenizer
 
-QUANTISATIONS = ("Q8_0", "Q4_0", "F16", "BF16")
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3, "bert": gguf.MODEL_ARCH.BERT}
 
 
-def convert(folder: Path, target: Path, name: str, quantisation: str = "Q8_0") -> None:
+def convert(folder: Path, target: Path, name: str, quantisation: str | None = None) -> None:
+    """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
         if config.get("model_type") not in _ARCHITECTURES:
             supported = ", ".join(_ARCHITECTURES)
             raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
+        quantisation = quantisation or ("F16" if config["model_type"] == "bert" else "Q8_0")
         with replacing(target) as partial:
             writer = gguf.GGUFWriter(partial, config["model_type"])
             writer.add_name(name)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import ModelError
-from ..storage.cache import cache_root
+from ..storage.cache import cache_root, file_identity
 from ..storage.files import write_text
 from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source
 
@@ -96,10 +96,18 @@ def _fetch(source: Source, target: Path) -> None:
             hub.download_gguf(source, file, target, progress)
         else:
             checkpoint = hub.download_checkpoint(source.repository, source.revision, progress)
-            log.info("Converting %s to Q8_0", source.name)
+            log.info("Converting %s to GGUF", source.name)
             convert(checkpoint, target, source.repository.rpartition("/")[2])
     except OSError as error:
         raise ModelError(f"{target}: cannot be written: {error.strerror}; set APP_MODELS_DIR elsewhere") from error
+
+
+def identity(name: str | None) -> str:
+    """Changes when the name comes to mean other weights. It never downloads."""
+    try:
+        return file_identity(locate(name, download=False).path)
+    except (ModelError, OSError):
+        return name or ""
 
 
 def locate_checkpoint(name: str) -> Path:

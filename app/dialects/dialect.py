@@ -1,0 +1,102 @@
+"""The dialect of any chat model: its own template, with tools and calls written out as JSON."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from ..catalog import Function
+from ..engine.model import Model
+from ..errors import CallError, ModelError
+from . import chat_template
+from .messages import Call, Message
+
+if TYPE_CHECKING:
+    from .signatures import Signatures
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What was tuned on one family stays with it."""
+
+    # How many functions the model is shown; None shows all that fit its context.
+    shortlist: int | None = 5
+    # The model was trained to answer in words when no function fits, so its opening tokens say whether one does.
+    declines: bool = False
+    min_confidence: float = 0.1
+
+
+def as_json(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def call_json(call: Call) -> str:
+    return as_json({"name": call.name, "arguments": call.parameters})
+
+
+class Dialect:
+    name = "generic"
+    profile = Profile()
+    # Set where arguments are written one at a time, as Python, instead of as a JSON call.
+    signatures: "Signatures | None" = None
+    # What comes before a call, after it, and between two.
+    opening, closing, between = "", "", "\n"
+    # The tags around reasoning, for models that were trained to reason.
+    thinking: tuple[str, str] | None = None
+
+    def __init__(self, model: Model) -> None:
+        self.vocabulary = model.vocabulary
+        self.template = model.metadata("tokenizer.chat_template")
+        if not self.template:
+            raise ModelError(f"{model.path}: has no chat template; use a chat or instruct model")
+
+    def defused(self, value: Any) -> Any:
+        """Users' text, at any depth, made safe to put beside the template's special tokens."""
+        if isinstance(value, str):
+            return self.vocabulary.defuse(value)
+        if isinstance(value, dict):
+            return {self.defused(key): self.defused(item) for key, item in value.items()}
+        return [self.defused(item) for item in value] if isinstance(value, list | tuple) else value
+
+    def instructions(self, functions: Sequence[Function]) -> str:
+        tools = "\n".join(as_json(function.as_openai_tool()["function"]) for function in functions)
+        return (
+            f"You can call these functions:\n{self.defused(tools)}\n\n"
+            'To call one, reply with only a JSON object: {"name": …, "arguments": {…}}. '
+            "Take the values from the user's words."
+        )
+
+    def turn(self, message: Message) -> dict[str, Any]:
+        content = self.defused(message.content)
+        if message.role == "tool":
+            return {"role": "user", "content": f"The function returned: {content}"}
+        if message.calls:
+            calls = self.between.join(self.defused(call_json(call)) for call in message.calls)
+            content = f"{content}\n{self.opening}{calls}{self.closing}".lstrip()
+        return {"role": message.role, "content": content}
+
+    def prompt(self, messages: Sequence[Message], functions: Sequence[Function] = (), think: bool = False) -> str:
+        """The text up to where the model's turn begins."""
+        turns = [self.turn(message) for message in messages]
+        if functions:
+            turns.insert(0, {"role": "system", "content": self.instructions(functions)})
+        try:
+            return self.render(_alternating(turns))
+        except CallError:  # some templates have no system role
+            return self.render(_alternating([t | {"role": "user"} if t["role"] == "system" else t for t in turns]))
+
+    def render(self, turns: list[dict[str, Any]], **variables: Any) -> str:
+        vocabulary = self.vocabulary
+        start, end = (vocabulary.piece(t).decode(errors="replace") if t >= 0 else "" for t in (vocabulary.start, vocabulary.end))
+        return chat_template.render(
+            self.template, messages=turns, add_generation_prompt=True, bos_token=start, eos_token=end, **variables
+        )
+
+
+def _alternating(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    joined: list[dict[str, Any]] = []
+    for turn in turns:
+        if joined and joined[-1]["role"] == turn["role"]:
+            turn = turn | {"content": f"{joined.pop()['content']}\n\n{turn['content']}"}
+        joined.append(turn)
+    return joined

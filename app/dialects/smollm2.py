@@ -1,0 +1,33 @@
+"""SmolLM2. Only the 1.7B was trained on function calling; the smaller ones write Python best."""
+
+from collections.abc import Sequence
+
+from ..catalog import Function
+from ..engine.model import Model
+from .dialect import Dialect, Profile, as_json
+from .signatures import Signatures
+
+
+class SmolLM2(Dialect):
+    name = "smollm2"
+    profile = Profile(shortlist=3, min_confidence=0.2)
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model)
+        self.signatures = Signatures(model.vocabulary)
+
+
+class SmolLM2Large(Dialect):
+    name = "smollm2-tools"
+    profile = Profile(shortlist=4, declines=True)
+    opening, closing, between = "<tool_call>[", "]</tool_call>", ", "
+
+    def instructions(self, functions: Sequence[Function]) -> str:
+        tools = self.defused(as_json([function.as_openai_tool() for function in functions]))
+        return (
+            "You turn the user's question into one or more function calls.\n\n"
+            f"These are your tools:\n<tools>{tools}</tools>\n\n"
+            "Reply in exactly this format, with no other text. If no tool fits, leave the list empty: '[]'.\n"
+            '<tool_call>[\n{"name": "function_name", "arguments": {"first": "value", "second": "value"}},\n'
+            "... (further calls, if needed)\n]</tool_call>"
+        )

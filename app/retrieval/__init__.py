@@ -1,0 +1,1 @@
+"""Ranks a catalogue for a request: lexical, dense, fused, or generative."""

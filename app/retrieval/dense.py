@@ -1,0 +1,53 @@
+"""Cosine similarity between a request and each function, by a sentence embedder."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from ..catalog import Function
+from ..engine.context import Floats
+from ..engine.embedder import Embedder
+from ..engine.jobs import Task
+from .retriever import Query
+from .text import parameter_text, sentences, spaced
+from .vectors import cached_vectors
+
+_MOST_SENTENCES = 64
+# A definition counts for as much as this many examples.
+_DEFINITION_WEIGHT = 3.0
+
+
+class Dense:
+    def __init__(self, functions: Sequence[Function], summaries: Sequence[str], embedder: Embedder) -> None:
+        self._embed = lru_cache(maxsize=64)(embedder.embed)
+        owners, weights, texts = [], [], []
+        for index, (function, summary) in enumerate(zip(functions, summaries, strict=True)):
+            if function.compiled.members or function.examples:
+                views = [f"{summary} {parameter_text(function)}", spaced(function.name)] * bool(function.compiled.members)
+                texts += [*views, *function.examples]
+                owners += [index] * (len(views) + len(function.examples))
+                weights += [1.0, 0.6][: len(views)] + [(1 + len(views)) / _DEFINITION_WEIGHT] * len(function.examples)
+        vectors = cached_vectors(embedder, [*summaries, *texts])
+        self.vectors = vectors[: len(functions)]
+        if texts:
+            np.add.at(self.vectors, owners, vectors[len(functions) :] * np.array(weights, np.float32)[:, None])
+            self.vectors /= np.maximum(np.linalg.norm(self.vectors, axis=1, keepdims=True), 1e-9)
+
+    def similarities(self, texts: Sequence[str]) -> Floats:
+        """A row for each text."""
+        # Not a matrix product: BLAS would start threads that spin against llama.cpp's.
+        table: Floats = np.einsum("fd,td->tf", self.vectors, self._embed(tuple(texts)))
+        return table
+
+    def scores(self, query: Query) -> Task[Floats]:
+        """The whole request counts, and so does its best sentence: the rest may be about something else."""
+        yield from ()
+        whole = self.similarities([query.text, *filter(None, [query.masked])])
+        scores: Floats = whole.mean(axis=0)
+        parts = sentences(query.masked or query.text)
+        if len(parts) > 1:
+            parts = parts if len(parts) <= _MOST_SENTENCES else parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
+            share = 1 / 2 if len(parts) <= 4 else 2 / len(parts)
+            scores = share * scores + (1 - share) * np.maximum(scores, self.similarities(parts).max(axis=0))
+        return scores

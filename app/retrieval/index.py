@@ -1,0 +1,89 @@
+"""A catalogue ready to be searched, by one retriever or by their fusion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..catalog import Catalog, Function
+from ..engine.context import Floats
+from ..engine.embedder import Embedder
+from ..engine.jobs import Task
+from ..errors import InputError
+from .dense import Dense
+from .generative import Generative, ToolGen
+from .lexical import Lexical
+from .retriever import Query, Retriever
+from .text import summary
+
+METHODS = ("fused", "dense", "bm25", "toolgen")
+_LEXICAL_WEIGHT = 0.16
+# In a small catalogue nearly every word is rare, which says little.
+_LEXICAL_WEIGHT_WHEN_SMALL = 0.08
+_SMALL = 100
+_GENERATIVE_WEIGHT = 0.05
+
+
+@dataclass(frozen=True)
+class Match:
+    function: Function
+    score: float
+    # How near the request is to the function, on a scale that does not depend on the rest of the catalogue.
+    closeness: float | None
+
+
+class Index:
+    def __init__(
+        self, catalog: Catalog, method: str, embedder: Callable[[], Embedder], toolgen: ToolGen | None = None
+    ) -> None:
+        if method not in METHODS:
+            raise InputError(f"no retrieval method is called {method!r}; use one of {', '.join(METHODS)}")
+        if method == "toolgen" and not toolgen:
+            raise InputError("the toolgen method needs --model to name a folder that `app train` wrote")
+        # Sorted, so that the order in the file decides nothing, not even a tie.
+        self.functions = sorted(catalog, key=lambda function: function.name)
+        self._method = method
+        self._generative = Generative(self.functions, toolgen) if toolgen and method in ("fused", "toolgen") else None
+        self._dense: Dense | None = None
+        self._weighted: list[tuple[Retriever, float]] = []
+        if method == "toolgen" and self._generative and self._generative.known.all():
+            return
+        summaries = [summary(function) for function in self.functions]
+        if method != "bm25":
+            self._dense = Dense(self.functions, summaries, embedder())
+            self._weighted.append((self._dense, 1.0))
+        if method != "dense":
+            weight = _LEXICAL_WEIGHT if len(summaries) >= _SMALL else _LEXICAL_WEIGHT_WHEN_SMALL
+            self._weighted.append((Lexical(self.functions, summaries), weight))
+
+    def rank(self, query: Query, count: int, always: Function | None = None) -> Task[list[Match]]:
+        """The best `count`, and after them `always` if it is not among them."""
+        plain: Floats = np.zeros(len(self.functions), np.float32)
+        for retriever, weight in self._weighted:
+            plain += weight * (yield from retriever.scores(query))
+        scores = plain
+        if self._generative and self._generative.known.any():
+            generated = _GENERATIVE_WEIGHT * (yield from self._generative.scores(query, count))
+            scores = self._with_generated(plain, generated)
+        contenders = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
+        best = contenders[np.argsort(-scores[contenders], kind="stable")][:count].tolist()
+        if always and all(self.functions[index] is not always for index in best):
+            best += [index for index, function in enumerate(self.functions) if function is always]
+        return [Match(self.functions[i], float(scores[i]), float(plain[i]) if self._dense else None) for i in best]
+
+    def _with_generated(self, plain: Floats, generated: Floats) -> Floats:
+        """A function that the model was not trained on takes the place that the other retrievers give it."""
+        assert self._generative
+        known = self._generative.known
+        scores = generated if self._method == "toolgen" else plain + generated
+        if not known.all():
+            ladder = np.sort(scores[known])[::-1]
+            ahead = known.sum() - np.searchsorted(np.sort(plain[known]), plain[~known], side="right")
+            scores[~known] = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
+        return scores
+
+    def closest_text(self, texts: list[str], function: Function) -> str:
+        if not self._dense:
+            return texts[0]
+        place = next(index for index, other in enumerate(self.functions) if other is function)
+        return texts[int(self._dense.similarities(texts)[:, place].argmax())]
