@@ -1,0 +1,66 @@
+"""Function calling with a tiny local model: a request and functions in, a call that obeys its schema out."""
+
+import logging
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import (
+    CallError,
+    CallTimeoutError,
+    DefinitionError,
+    DefinitionWarning,
+    GramcallError,
+    InputError,
+    ModelError,
+    PromptTooLongError,
+)
+
+if TYPE_CHECKING:
+    from .agent.agent import Agent
+    from .agent.trajectory import Step, Trajectory
+    from .calling.caller import Caller
+    from .calling.result import Result
+    from .catalog import Catalog, Function
+    from .dialects.messages import Call
+    from .testing import FakeCaller
+
+__all__ = [
+    "Agent",
+    "Call",
+    "CallError",
+    "CallTimeoutError",
+    "Caller",
+    "Catalog",
+    "DefinitionError",
+    "DefinitionWarning",
+    "FakeCaller",
+    "Function",
+    "GramcallError",
+    "InputError",
+    "ModelError",
+    "PromptTooLongError",
+    "Result",
+    "Step",
+    "Trajectory",
+]
+
+# Imported when first used, so that `app --help` does not load llama.cpp.
+_HOMES = {
+    "Agent": ".agent.agent",
+    "Call": ".dialects.messages",
+    "Caller": ".calling.caller",
+    "Catalog": ".catalog",
+    "FakeCaller": ".testing",
+    "Function": ".catalog",
+    "Result": ".calling.result",
+    "Step": ".agent.trajectory",
+    "Trajectory": ".agent.trajectory",
+}
+
+logging.getLogger("gramcall").addHandler(logging.NullHandler())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name], __name__), name)

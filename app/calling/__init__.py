@@ -1,0 +1,1 @@
+"""Choose the function, ground the values, validate."""

@@ -1,0 +1,146 @@
+"""The library's front door."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future
+from dataclasses import replace
+from datetime import datetime
+from types import TracebackType
+from typing import Any, Self
+
+from ..catalog import Catalog, Definitions
+from ..engine.engine import DEFAULT_CONTEXT, Engine, Pending
+from ..engine.jobs import T, Task
+from ..errors import GramcallError, InputError
+from .pipeline import Pipeline
+from .request import Options, Request
+from .result import Result
+from .runtime import Runtime, Settings
+
+
+def as_catalog(functions: Definitions | None) -> Catalog:
+    return functions if isinstance(functions, Catalog) else Catalog(functions or ())
+
+
+async def finished(engine: Engine, pending: Pending[T], timeout: float | None = None) -> T:
+    """Await a task. It gets a thread of its own: a pool's few threads would hold finished calls back."""
+    outcome: Future[T] = Future()
+    outcome.set_running_or_notify_cancel()
+
+    def wait() -> None:
+        try:
+            outcome.set_result(engine.finish(pending, timeout))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=wait).start()
+    try:
+        return await asyncio.wrap_future(outcome)
+    finally:
+        engine.cancel(pending)
+
+
+class Caller:
+    """Turns requests into calls. Safe to use from many threads, whose calls then share batches."""
+
+    def __init__(
+        self,
+        functions: Definitions | None = None,
+        *,
+        model: str | os.PathLike[str] | None = None,
+        embedder: str | os.PathLike[str] | None = None,
+        method: str = "fused",
+        require_call: bool = False,
+        min_confidence: float | None = None,
+        think: bool = False,
+        threads: int | None = None,
+        gpu_layers: int = -1,
+        context_size: int = DEFAULT_CONTEXT,
+        download: bool = True,
+    ) -> None:
+        self.catalog = as_catalog(functions)
+        self._options = Options(require_call=require_call, min_confidence=min_confidence, think=think)
+        names = [None if name is None else os.fspath(name) for name in (model, embedder)]
+        runtime = Runtime(Settings(names[0], names[1], method, threads, gpu_layers, context_size, download))
+        self._pipeline: Pipeline | None = Pipeline(runtime)
+        self._pipeline.prepare(self.catalog, self._options)
+        self.model = runtime.located.name
+
+    @property
+    def _open(self) -> Pipeline:
+        if not (pipeline := self._pipeline):
+            raise GramcallError("this Caller is closed")
+        return pipeline
+
+    def _task(self, request: Request, functions: Definitions | None, multi: bool) -> Task[Result]:
+        catalog = self.catalog if functions is None else as_catalog(functions)
+        if functions is None and not catalog:
+            raise InputError("there are no functions; give them to Caller(…) or to this call")
+        # Indexed here, since inside the task it would hold up every other thread's call.
+        self._open.prepare(catalog, self._options)
+        return self._open.answer(request, catalog, replace(self._options, multi=multi))
+
+    def call(
+        self,
+        text: str,
+        *,
+        functions: Definitions | None = None,
+        context: str | None = None,
+        history: Sequence[Any] | None = None,
+        now: datetime | str | None = None,
+        multi: bool = False,
+        timeout: float | None = None,
+    ) -> Result:
+        """Raises CallError where no result could be had, and CallTimeoutError after `timeout` seconds."""
+        return self._open.engine.run(self._task(Request.read(text, context, history, now), functions, multi), timeout)
+
+    async def acall(
+        self,
+        text: str,
+        *,
+        functions: Definitions | None = None,
+        context: str | None = None,
+        history: Sequence[Any] | None = None,
+        now: datetime | str | None = None,
+        multi: bool = False,
+        timeout: float | None = None,
+    ) -> Result:
+        """`call` for asyncio. Cancelling it stops the work."""
+        engine, request = self._open.engine, Request.read(text, context, history, now)
+        task = await asyncio.to_thread(self._task, request, functions, multi)
+        return await finished(engine, engine.submit(task), timeout)
+
+    def call_many(
+        self,
+        texts: Iterable[str],
+        *,
+        functions: Definitions | None = None,
+        context: str | None = None,
+        now: datetime | str | None = None,
+        multi: bool = False,
+        timeout: float | None = None,
+    ) -> list[Result]:
+        """A result for each text, in order. One that fails, or outlasts `timeout` for them all, is "failed"."""
+        if isinstance(texts, str):
+            raise InputError("call_many takes a list of requests; for one, use call")
+        engine, catalog = self._open.engine, None if functions is None else as_catalog(functions)
+        requests = [Request.read(text, context, None, now) for text in texts]
+        results = [Result(prompt=r.text, status="failed", reason=f"no answer within {timeout} s") for r in requests]
+        for index, pending in engine.run_all((self._task(r, catalog, multi) for r in requests), timeout):
+            if isinstance(pending.error, GramcallError):
+                results[index] = replace(results[index], reason=str(pending.error))
+            else:
+                results[index] = pending.result()
+        return results
+
+    def close(self) -> None:
+        """The model is freed once no other Caller uses it and calls in flight have ended."""
+        self._pipeline = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        self.close()

@@ -1,0 +1,68 @@
+"""Dates in a request, such as "tomorrow" or "on Friday", read against the present."""
+
+import re
+from dataclasses import dataclass
+from datetime import datetime
+
+import parsedatetime
+
+from ..schema.shapes import Member
+
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+# The library reads these wrongly, so they are put into words that it knows.
+_REWORDED = (
+    (re.compile(r"\b(?:the )?day after tomorrow\b", re.IGNORECASE), "in 2 days"),
+    (re.compile(r"\b(?:the )?day before yesterday\b", re.IGNORECASE), "2 days ago"),
+    (re.compile(r"(?<=\d)(?:st|nd|rd|th) of\b", re.IGNORECASE), ""),
+    (re.compile(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", re.IGNORECASE), "today"),
+)
+_LONGEST_TEXT = 2000
+
+
+@dataclass(frozen=True)
+class Moment:
+    phrase: str
+    when: datetime
+    has_time: bool
+
+
+def find_moments(text: str, now: datetime) -> list[Moment]:
+    text = _ISO_DATE.sub(" ", text[:_LONGEST_TEXT])
+    for pattern, wording in _REWORDED:
+        text = pattern.sub(wording, text)
+    calendar = parsedatetime.Calendar(version=parsedatetime.VERSION_CONTEXT_STYLE)
+    try:
+        found = calendar.nlp(text, now.replace(tzinfo=None)) or ()
+    except (ValueError, OverflowError, KeyError, TypeError, IndexError):
+        return []
+    moments = []
+    for when, context, _, _, phrase in found:
+        # "3.5" and "may" are seldom dates.
+        if context.hasDate and re.search("[a-z]", phrase, re.IGNORECASE) and phrase.strip().lower() != "may":
+            # With no year given the library looks ahead, but last week is nearer than next year.
+            undated = not context.accuracy & context.ACU_YEAR and context.accuracy & context.ACU_MONTH
+            relative = re.search(r"month|week|days", phrase, re.IGNORECASE)
+            if undated and not relative and when.year > now.year and (when.date() - now.date()).days > 330:
+                when = when.replace(year=now.year, day=min(when.day, 28) if when.month == 2 else when.day)
+            moments.append(Moment(phrase.strip(), when.replace(tzinfo=now.tzinfo), context.hasTime))
+    return moments
+
+
+def date_spellings(member: Member, moments: list[Moment]) -> list[str]:
+    """The request's dates as this parameter wants them, if it wants a date."""
+    notes = member.node.notes
+    if notes.get("format") == "date-time":
+        stamps = [moment.when if moment.has_time else moment.when.replace(hour=0, minute=0) for moment in moments]
+        return [stamp.isoformat(timespec="seconds") + ("" if stamp.tzinfo else "Z") for stamp in stamps]
+    return [moment.when.date().isoformat() for moment in moments]
+
+
+def wants_date(member: Member, dated: bool) -> bool:
+    """`dated`: the caller said what day it is, so a parameter that merely sounds like a date gets one too."""
+    notes = member.node.notes
+    wording = f"{member.name.replace('_', ' ')} {notes.get('description', '')}"
+    if "string" not in member.node.types or member.node.choices:
+        return False
+    if notes.get("format") in ("date", "date-time") or re.search(r"yyyy-mm-dd(?![T ]hh)", wording, re.IGNORECASE):
+        return True
+    return dated and not re.search("hh:mm|dd[/.-]mm|mm[/.-]dd", wording, re.IGNORECASE) and bool(re.search(r"\b(?:date|day|deadline|due)\b", wording, re.IGNORECASE))

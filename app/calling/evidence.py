@@ -1,0 +1,152 @@
+"""Whether the request gives a value, and the request's own spelling of it."""
+
+import difflib
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from ..catalog import Function
+from ..retrieval.text import terms
+from ..schema.shapes import Member, Node, Text
+from .offers import Offer, Offers
+
+Span = tuple[int, int]
+_NEARLY_SAME = 0.88
+_LONGEST_COMPARED = 2000
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    if isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from leaves(item)
+    else:
+        yield value
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _equals(offer: Offer, number: float) -> bool:
+    return offer.kind == "number" and (float(offer.text) if isinstance(number, float) else Decimal(offer.text)) == number
+
+
+def places(value: Any, offers: Offers) -> list[Span]:
+    """Where the request has this scalar, as whole words and in any case."""
+    if is_number(value):
+        return list(dict.fromkeys((offer.start, offer.end) for offer in offers.all if _equals(offer, value)))
+    if not isinstance(value, str):
+        return []
+    quoted = [(offer.start, offer.end) for offer in offers.of_kind("quoted", "symbol") if offer.text == value]
+    if quoted or not value.strip():
+        return quoted
+    before, after = (r"(?<![A-Za-z])" * value[0].isalpha(), r"(?![A-Za-z]{3})" * value[-1].isalpha())
+    after = r"(?![A-Za-z])" if len(value) < 4 and after else after
+    return [match.span() for match in re.finditer(before + re.escape(value) + after, offers.text, re.IGNORECASE)]
+
+
+def respelled(value: Any, offers: Offers, unused: list[Offer]) -> Any:
+    """Put back what models change as they copy: the sign, the case, spaces at the edges, a word's ending, a typo."""
+    if isinstance(value, list):
+        return [respelled(item, offers, unused) for item in value]
+    if isinstance(value, dict):
+        return {key: respelled(item, offers, unused) for key, item in value.items()}
+    if is_number(value):
+        flipped = not any(_equals(offer, value) for offer in offers.all) and any(_equals(o, -value) for o in unused)
+        return -value if flipped else value
+    if not isinstance(value, str):
+        return value
+    whole = [offer.text for offer in unused if offer.kind in ("quoted", "tail", "code")]
+    if value in whole:
+        return value
+    if same := next((text for text in whole if text.strip().lower() == value.strip().lower()), None):
+        return same
+    word_end = re.search(rf"\b{re.escape(value)}[^\W\d_]*", offers.text) if value[-4:].isalpha() and len(value) > 3 else None
+    if word_end and not re.search(rf"{re.escape(value)}\b", offers.text) and word_end[0] != f"{value}s":
+        return word_end[0]
+    if value in offers.text:
+        return value
+    if spans := [span for span in places(value, offers) if len(value) > 2]:
+        return offers.text[slice(*spans[0])]
+    for text in whole if 12 <= len(value) <= _LONGEST_COMPARED else ():
+        if difflib.SequenceMatcher(None, text, value, autojunk=False).ratio() >= _NEARLY_SAME:
+            return text
+    # In JSON a regular expression's \b is a backspace, which nobody asks for.
+    return value.replace("\b", "\\b")
+
+
+def _share_given(text: str, offers: Offers) -> float:
+    words = [word.lstrip("0") or word for word in terms(text)]
+    known = offers.terms | {word.lstrip("0") for word in offers.terms} | {o.text for o in offers.of_kind("number")}
+    stems = {word[:5] for word in known if len(word) >= 5 and word.isalpha()}
+    return sum(word in known or word[:5] in stems for word in words) / len(words) if words else 0.0
+
+
+def _abbreviates(short: str, text: str) -> bool:
+    """Whether `short` is letters of a name in the text, in order and from its first: EUR, JPY, AMZN."""
+    if not (2 <= len(short) <= 4 and short.isascii() and short.isalpha() and short.isupper()):
+        return False
+    names = re.findall(r"(?<=[\w,] )(?=([A-Z]\w*(?: \w+)?))", text)
+    return any(re.match(".*".join(short), name, re.IGNORECASE) for name in names)
+
+
+def is_given(value: Any, offers: Offers) -> bool:
+    """Whether the request has the value, or most of its words, or the same digits at another scale."""
+    if places(value, offers):
+        return True
+    if is_number(value):
+        digits = Decimal(str(value)).normalize().as_tuple().digits
+        numbers = [Decimal(offer.text).normalize().as_tuple().digits for offer in offers.of_kind("number")]
+        return isinstance(value, float) and not value.is_integer() and digits in numbers
+    if isinstance(value, str):
+        return _share_given(value, offers) >= 0.5 or _abbreviates(value, offers.text)
+    if isinstance(value, list | dict):
+        given = [is_given(leaf, offers) for leaf in leaves(value) if not isinstance(leaf, bool | None)]
+        return sum(given) * 2 >= len(given) if given else any(o.text in ("[]", "{}") for o in offers.of_kind("list"))
+    return False
+
+
+def own_terms(member: Member, function: Function) -> tuple[set[str], set[str]]:
+    """The words of a parameter's name, and of its description, that set it apart from the rest of the function."""
+    others = [other for other in function.compiled.members if other.name != member.name]
+    name = set(terms(member.name)) - set(terms(function.name)) - {word for o in others for word in terms(o.name)}
+    shared = " ".join([function.name, function.description, *(f"{o.name} {_description(o)}" for o in others)])
+    return name, set(terms(_description(member))) - set(terms(shared))
+
+
+def _description(member: Member) -> str:
+    return str(member.node.notes.get("description", ""))
+
+
+def mention(member: Member, function: Function, offers: Offers) -> int:
+    """2 if the request names the parameter or one of its choices, 1 if it shares a word with its description."""
+    name, description = own_terms(member, function)
+    choices = [value for value in member.node.choices if isinstance(value, str)]
+    if name & offers.terms or any(places(value, offers) or _share_given(value, offers) == 1 for value in choices):
+        return 2
+    return int(bool(description & offers.terms))
+
+
+def is_echo(value: Any, member: Member, function: Function, offers: Offers) -> bool:
+    """Whether a string only names the thing that it should be: "my order" for an order's id."""
+    if not isinstance(value, str) or not is_free_text(member.node):
+        return False
+    if any(offer.text == value for offer in offers.of_kind("quoted", "tail")):
+        return False
+    words = set(terms(value))
+    return bool(words) and words <= set(terms(f"{function.name} {member.name}"))
+
+
+def is_pattern(member: Member) -> bool:
+    wording = f"{member.name} {_description(member)}".lower()
+    return is_free_text(member.node) and (bool(re.search("regex|regular expr", wording)) or member.name == "pattern")
+
+
+def has_two_parts(member: Member) -> bool:
+    examples = re.findall(r"(?<!\w)['\"]([A-Z][^'\"]*)['\"]", _description(member))
+    return bool(examples) and all(re.fullmatch(r"[^,\d]+, [A-Z][^,\d]*", example) for example in examples[:2])
+
+
+def is_free_text(node: Node) -> bool:
+    return any(isinstance(shape, Text) for shape in node.shapes)

@@ -1,0 +1,34 @@
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ..dialects.messages import Call
+
+Status = Literal["ok", "no_match", "incomplete", "blank", "failed"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    """The answer to one request. Only where `status` is "ok" are there calls."""
+
+    prompt: Any
+    status: Status
+    calls: tuple[Call, ...] = ()
+    # From 0 to 1: how likely the call is to be right.
+    confidence: float = 0.0
+    # The other functions that were considered, best first, each with its probability.
+    runners_up: tuple[tuple[str, float], ...] = ()
+    # Where there is no call: the function that came closest, the arguments found for it, and those that are not.
+    function: str | None = None
+    found: dict[str, Any] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    reason: str | None = None
+    # An instance, where the function was given as a pydantic model.
+    parsed: Any = None
+
+    @property
+    def name(self) -> str | None:
+        return self.calls[0].name if self.calls else None
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        return self.calls[0].parameters if self.calls else {}

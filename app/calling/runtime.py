@@ -1,0 +1,93 @@
+"""A loaded model with its dialect, embedder and indexes. Callers with the same settings share one."""
+
+import os
+import threading
+import weakref
+from collections import OrderedDict
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..catalog import Catalog
+from ..dialects import Dialect, dialect_for
+from ..engine.embedder import Embedder
+from ..engine.engine import DEFAULT_CONTEXT, Engine
+from ..retrieval.generative import ToolGen, read_manifest
+from ..retrieval.index import Index
+from ..weights.known import DEFAULT_EMBEDDER
+from ..weights.locate import Located, locate
+
+_INDEXES_KEPT = 32
+
+
+@dataclass(frozen=True)
+class Settings:
+    model: str | None = None
+    embedder: str | None = None
+    method: str = "fused"
+    threads: int | None = None
+    gpu_layers: int = -1
+    context_size: int = DEFAULT_CONTEXT
+    download: bool = True
+    disk_cache: bool = True
+
+
+_engines: weakref.WeakValueDictionary[object, Engine] = weakref.WeakValueDictionary()
+_embedders: weakref.WeakValueDictionary[object, Embedder] = weakref.WeakValueDictionary()
+_loading = threading.RLock()
+
+
+class Runtime:
+    """Each part is loaded when first needed: a search by BM25 loads no model at all."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self._indexes: OrderedDict[object, tuple[Catalog, Index]] = OrderedDict()
+
+    @cached_property
+    def located(self) -> Located:
+        return locate(self.settings.model, download=self.settings.download)
+
+    @cached_property
+    def engine(self) -> Engine:
+        own = self.settings
+        key = (self.located.path.resolve(), own.threads, own.gpu_layers, own.context_size, own.disk_cache)
+        with _loading:
+            engine = _engines[key] = _engines.get(key) or Engine(
+                self.located.path,
+                threads=own.threads,
+                gpu_layers=own.gpu_layers,
+                context_size=own.context_size,
+                disk_cache=own.disk_cache,
+            )
+        return engine
+
+    @cached_property
+    def dialect(self) -> Dialect:
+        return dialect_for(self.engine.model)
+
+    @cached_property
+    def embedder(self) -> Embedder:
+        own = self.settings
+        path = locate(own.embedder or DEFAULT_EMBEDDER, download=own.download).path
+        key = (path.resolve(), own.threads, own.gpu_layers)
+        with _loading:
+            embedder = _embedders[key] = _embedders.get(key) or Embedder(path, own.threads, own.gpu_layers)
+        return embedder
+
+    @cached_property
+    def toolgen(self) -> ToolGen | None:
+        # Only a folder is a trained model, and asking about a name could start a download.
+        named = self.settings.model or os.environ.get("APP_MODEL")
+        folder = self.located.folder if named and os.path.isdir(os.path.expanduser(named)) else None  # noqa: PTH111, PTH112
+        return ToolGen(read_manifest(folder), self.engine.vocabulary) if folder else None
+
+    def index(self, catalog: Catalog) -> Index:
+        # A catalogue of thousands is not worth hashing: whoever has one keeps it.
+        key = catalog.fingerprint if len(catalog) < 1000 else id(catalog)
+        with _loading:
+            entry = self._indexes.pop(key, None)
+            entry = entry or (catalog, Index(catalog, self.settings.method, lambda: self.embedder, self.toolgen))
+            self._indexes[key] = entry
+            if len(self._indexes) > _INDEXES_KEPT:
+                self._indexes.popitem(last=False)
+        return entry[1]

@@ -1,0 +1,33 @@
+"""Ranking alone, for many requests."""
+
+from collections.abc import Sequence
+
+from .. import limits
+from ..catalog import Catalog
+from ..engine.jobs import Task
+from .choosing import query_for
+from .request import Request
+from .runtime import Runtime
+
+
+def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: int) -> list[list[str]]:
+    """The names of the best functions for each text. The language model is loaded only for ToolGen."""
+    index = runtime.index(catalog)
+
+    def names(text: str) -> Task[list[str]]:
+        if not text.strip():
+            return []
+        matches = yield from index.rank(query_for(Request(text[: limits.PROMPT_CHARACTERS])), count)
+        return [match.function.name for match in matches]
+
+    if runtime.toolgen:
+        return [pending.result() for _, pending in sorted(runtime.engine.run_all(map(names, texts)), key=lambda p: p[0])]
+    return [_without_engine(names(text)) for text in texts]
+
+
+def _without_engine(task: Task[list[str]]) -> list[str]:
+    try:
+        next(task)
+    except StopIteration as stop:
+        return list(stop.value)
+    raise AssertionError("only ToolGen asks the model")
