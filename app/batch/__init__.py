@@ -1,0 +1,1 @@
+"""Prompt files in, results out, with a journal to resume from."""

@@ -1,0 +1,77 @@
+"""From entries to rows, on this machine."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..calling.pipeline import Pipeline
+from ..calling.request import Options, Request
+from ..calling.result import Result
+from ..catalog import Catalog
+from ..engine.jobs import Task
+from ..errors import GramcallError, InputError, ModelError
+from .journal import Row
+from .prompts import Entry
+
+
+@dataclass(frozen=True)
+class Defaults:
+    """What an entry gets unless it has its own."""
+
+    context: str | None = None
+    history: Any = None
+    now: str | None = None
+
+
+def result_row(result: Result, multi: bool) -> dict[str, Any]:
+    if multi:
+        return {"prompt": result.prompt, "calls": [{"name": c.name, "parameters": c.parameters} for c in result.calls]}
+    return {"prompt": result.prompt, "name": result.name, "parameters": result.parameters}
+
+
+def details_row(index: int, result: Result, seconds: float, tokens: int) -> dict[str, Any]:
+    details = {"index": index, "status": result.status, "seconds": round(seconds, 4), "tokens": tokens}
+    details |= {"confidence": round(result.confidence, 4), "reason": result.reason, "function": result.function}
+    details["runners_up"] = [{"name": name, "probability": round(share, 4)} for name, share in result.runners_up]
+    if result.status == "incomplete":
+        details |= {"found": result.found, "missing": list(result.missing)}
+    return details
+
+
+@dataclass
+class Answering:
+    pipeline: Pipeline
+    catalog: Catalog | None
+    options: Options
+    defaults: Defaults = Defaults()
+    keep: tuple[str, ...] = ()
+
+    def _task(self, entry: Entry) -> Task[Result]:
+        if entry.error:
+            raise InputError(entry.error)
+        try:
+            given = {key: entry.get(key) for key in ("context", "history", "now") if entry.get(key) not in (None, "")}
+            own = replace(self.defaults, **given)
+            request = Request.read(entry.prompt, own.context, own.history, own.now)
+            catalog = self.catalog if entry.get("functions") is None else Catalog(entry.get("functions"))
+        except InputError as error:
+            raise InputError(f"{entry.place}: {error}") from error
+        return (yield from self.pipeline.answer(request, catalog or Catalog(), self.options))
+
+    def __call__(self, entries: Iterable[Entry]) -> Iterator[Row]:
+        flying: dict[int, Entry] = {}
+
+        def tasks() -> Iterator[Task[Result]]:
+            for number, entry in enumerate(entries):
+                flying[number] = entry
+                yield self._task(entry)
+
+        for number, pending in self.pipeline.engine.run_all(tasks()):
+            entry, error = flying.pop(number), pending.error
+            if isinstance(error, ModelError):  # every other entry would fail in the same way
+                raise error
+            reason = str(error) if isinstance(error, GramcallError) else f"internal error: {error!r}"
+            result = Result(prompt=entry.prompt, status="failed", reason=reason) if error else pending.value
+            kept = {name: entry.get(name) for name in self.keep}
+            details = details_row(entry.index, result, pending.seconds, pending.evaluated)
+            yield Row(result=result_row(result, self.options.multi) | kept, details=details)
