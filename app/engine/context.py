@@ -1,6 +1,7 @@
 """llama.cpp's context, with a guard before each call that could abort the process."""
 
 import ctypes
+import threading
 import time
 import weakref
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from ..errors import CallError, ModelError
 from .model import Model, last_error
 
 Floats = NDArray[np.float32]
+# Each context uses every core, and two at once would spin against each other.
+_computing = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -80,9 +83,10 @@ class Context:
                 batch.logits[index] = offset >= len(piece.tokens) - piece.outputs
                 index += 1
         batch.n_tokens = index
-        started = time.perf_counter()
-        status = llama.llama_decode(self.handle, batch)
-        self.work.seconds += time.perf_counter() - started
+        with _computing:
+            started = time.perf_counter()
+            status = llama.llama_decode(self.handle, batch)
+            self.work.seconds += time.perf_counter() - started
         if status not in (0, 1):
             raise CallError(f"llama.cpp could not evaluate a batch (status {status})")
         self.work.tokens += index * (status == 0)

@@ -27,8 +27,8 @@ def _best_first(logits: Floats, count: int) -> NDArray[np.intp]:
 
 
 class Scoring:
-    def __init__(self, job: Score) -> None:
-        self.job = job
+    def __init__(self, job: Score, vocabulary: Vocabulary) -> None:
+        self.job, self._ordinary = job, vocabulary.ordinary
         self.tokens = job.prefix + (job.continuation if len(job.candidates) else job.continuation[:-1])
         self.draft: list[int] = []
         self.result: Scored | None = None
@@ -42,10 +42,11 @@ class Scoring:
     def read(self, rows: list[Floats]) -> None:
         candidates = np.zeros(0, np.float32)
         for logits in rows:
+            total = _log_total(logits[: self._ordinary])
             if len(self._logprobs) < len(self.job.continuation):
-                self._logprobs.append(float(logits[self.job.continuation[len(self._logprobs)]]) - _log_total(logits))
+                self._logprobs.append(float(logits[self.job.continuation[len(self._logprobs)]]) - total)
             else:
-                candidates = logits[np.asarray(self.job.candidates, np.intp)] - np.float32(_log_total(logits))
+                candidates = logits[np.asarray(self.job.candidates, np.intp)] - np.float32(total)
         if len(self._logprobs) == len(self.job.continuation) and len(candidates) == len(self.job.candidates):
             self.result = Scored(self._logprobs, candidates)
 
@@ -76,7 +77,7 @@ class Generating:
             if self.tokens[start:] != draft[:taken]:
                 self._draft_size = _SHORT_DRAFT
                 break
-            self._sample(rows[taken])
+            self._sample(rows[taken] if self.job.special else rows[taken][: self._vocabulary.ordinary])
             self._follow_guide()
         else:
             self._draft_size = _LONG_DRAFT if len(draft) >= _SHORT_DRAFT else self._draft_size

@@ -106,6 +106,10 @@ class Engine:
             for pending in flying.values():
                 pending.cancelled = True
 
+    def run_each(self, tasks: Iterable[Task[T]]) -> list[T]:
+        """Their results, in order."""
+        return [pending.result() for _, pending in sorted(self.run_all(tasks), key=lambda ended: ended[0])]
+
     def wait(self, ready: Callable[[], bool], timeout: float | None = None) -> None:
         deadline = None if timeout is None else time.monotonic() + timeout
         while True:

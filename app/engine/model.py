@@ -14,6 +14,8 @@ import llama_cpp as llama
 from ..errors import ModelError
 from .vocabulary import Vocabulary
 
+# Metadata of a ToolGen model: how many tokens it had before tools were added.
+ORDINARY_TOKENS = "gramcall.ordinary_tokens"
 _LOG_LEVEL_ERROR = 4
 _errors: deque[str] = deque(maxlen=3)
 
@@ -63,7 +65,7 @@ class Model:
         self.close.atexit = False
         if llama.llama_model_is_recurrent(self.handle) or llama.llama_model_is_hybrid(self.handle):
             raise ModelError(f"{path}: recurrent and hybrid models cannot take tokens back, which decoding here needs")
-        self.vocabulary = Vocabulary(llama.llama_model_get_vocab(self.handle))
+        self.vocabulary = Vocabulary(llama.llama_model_get_vocab(self.handle), int(self.metadata(ORDINARY_TOKENS) or 0))
         self.trained_context: int = llama.llama_model_n_ctx_train(self.handle)
         self.width: int = llama.llama_model_n_embd(self.handle)
 

@@ -11,6 +11,10 @@ from .context import Context
 # An idle sequence that differs by no more than this is continued in place, so that a call keeps to one.
 _SMALL_TAIL = 12
 _WORTH_A_FILE = 16
+# Attention scans every cell in use, whoever's it is, so idle sequences may add only this many to the busy ones'.
+_IDLE_CELLS = 384
+# Unless they would take longer to evaluate again than they could ever cost.
+_TOO_LONG_TO_DROP = 1200
 
 
 class Prefixes:
@@ -18,6 +22,9 @@ class Prefixes:
         self._context = context
         self._scratch = slots = context.sequences - 1
         self._tokens = np.full((slots, context.size), -1, np.int32)
+        # Shared cells have the same number in each sequence.
+        self._cells = np.full((slots, context.size), -1, np.int64)
+        self._next_cell = 0
         self.lengths = [0] * slots
         self._busy: set[int] = set()
         self._used = [0] * slots
@@ -50,6 +57,7 @@ class Prefixes:
             self.truncate(slot, 0)
             self._context.share(source, slot, 0, length)
             self.extend(slot, tokens[:length])
+            self._cells[slot, :length] = self._cells[source, :length]
         self._busy.add(slot)
         for start, end, key in self._segments(tokens, keep):
             if start <= self.lengths[slot] <= end - _WORTH_A_FILE:
@@ -61,13 +69,16 @@ class Prefixes:
         self._used[slot] = next(self._clock)
 
     def extend(self, slot: int, tokens: list[int]) -> None:
-        self._tokens[slot, self.lengths[slot] : self.lengths[slot] + len(tokens)] = tokens
+        span = slice(self.lengths[slot], self.lengths[slot] + len(tokens))
+        self._tokens[slot, span] = tokens
+        self._cells[slot, span] = np.arange(self._next_cell, self._next_cell + len(tokens))
+        self._next_cell += len(tokens)
         self.lengths[slot] += len(tokens)
 
     def truncate(self, slot: int, length: int) -> None:
         if length < self.lengths[slot]:
             self._context.forget(slot, length)
-            self._tokens[slot, length:] = -1
+            self._tokens[slot, length:] = self._cells[slot, length:] = -1
             self.lengths[slot] = length
 
     def evict(self) -> bool:
@@ -76,9 +87,22 @@ class Prefixes:
             self.truncate(min(idle, key=self._used.__getitem__), 0)
         return bool(idle)
 
+    def trim(self) -> None:
+        """Drop the idle sequences that were used longest ago, down to their allowance of cells."""
+        kept, allowance = sorted(self._busy), _IDLE_CELLS
+        idle = [slot for slot, length in enumerate(self.lengths) if 0 < length < _TOO_LONG_TO_DROP and slot not in self._busy]
+        for slot in sorted(idle, key=self._used.__getitem__, reverse=True):
+            length = self.lengths[slot]
+            own = length - int((self._cells[kept, :length] == self._cells[slot, :length]).any(axis=0).sum())
+            if own > allowance:
+                self.truncate(slot, 0)
+            else:
+                kept.append(slot)
+                allowance -= own
+
     def clear(self) -> None:
         self._context.forget(-1)
-        self._tokens[:] = -1
+        self._tokens[:] = self._cells[:] = -1
         self.lengths = [0] * len(self.lengths)
         self._busy.clear()
 

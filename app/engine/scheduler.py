@@ -40,7 +40,7 @@ class Scheduler:
         if not job.prefix or not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
             raise CallError("the prompt is empty or holds a token outside the vocabulary")
         if isinstance(job, Score):
-            run = Run(Scoring(job))
+            run = Run(Scoring(job, vocabulary))
         else:
             judge = None if job.grammar is None else self._judges.fresh(job.grammar)
             run = Run(Generating(job, vocabulary, judge, size))
@@ -106,12 +106,13 @@ class Scheduler:
         planned, room, outputs = [], self._context.batch_size, _MOST_OUTPUTS
         running = [run for run in self._runs if run.slot is not None]
         for run in self._runs:
-            if room == 0 or outputs == 0:
-                break
             if run.slot is None and not run.state.result:
                 self._admit(run, running)
                 running += [run] * (run.slot is not None)
-            if run.slot is None:
+        if running:
+            self._prefixes.trim()
+        for run in self._runs:
+            if run.slot is None or room == 0 or outputs == 0:
                 continue
             start, first = self._prefixes.lengths[run.slot], run.state.first_output
             tokens = (run.state.tokens + run.state.draft)[start : min(start + room, first + outputs)]

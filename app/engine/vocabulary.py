@@ -17,9 +17,11 @@ def valid_text(text: str) -> str:
 
 
 class Vocabulary:
-    def __init__(self, handle: Any) -> None:
+    def __init__(self, handle: Any, ordinary: int = 0) -> None:
         self.handle = handle
         self.size: int = llama.llama_vocab_n_tokens(handle)
+        # Tokens past these take no share of the probability unless a job asks for them.
+        self.ordinary = ordinary or self.size
         self.start: int = llama.llama_vocab_bos(handle)
         self.end: int = llama.llama_vocab_eos(handle)
         self._pieces: dict[int, bytes] = {}

@@ -9,7 +9,7 @@ from ..catalog.spellings import ignored_keywords
 from ..schema.automaton import complement
 from ..schema.shapes import Constant, Node, Text
 from .grammar import Grammar
-from .rules import EMPTY, Characters, Expression, Literal, Repeat, choice, sequence
+from .rules import EMPTY, Characters, Expression, Literal, Repeat, Token, choice, sequence
 from .ruleset import RuleSet
 from .scalars import spelled
 from .values import value_rule
@@ -74,3 +74,10 @@ def choice_grammar(words: Iterable[str]) -> Grammar:
     rules = RuleSet()
     rules.rule("root", "root", lambda: rules.trie(dict.fromkeys(words, EMPTY), "word"))
     return _finished(rules, "One of a list of words")
+
+
+def token_grammar(identifiers: Iterable[tuple[int, ...]]) -> Grammar:
+    """Exactly one of ToolGen's identifiers, by token. `choice` makes them a trie."""
+    rules = RuleSet()
+    rules.rule("root", "root", lambda: choice(sequence(*map(Token, tokens)) for tokens in identifiers))
+    return _finished(rules, "One tool's identifier")

@@ -20,6 +20,12 @@ class Characters:
 
 
 @dataclass(frozen=True, slots=True)
+class Token:
+    kind: ClassVar[str] = "token"
+    number: int
+
+
+@dataclass(frozen=True, slots=True)
 class Reference:
     kind: ClassVar[str] = "reference"
     name: str
@@ -47,7 +53,7 @@ class Repeat:
     most: int | None = None
 
 
-Expression = Literal | Characters | Reference | Sequence | Choice | Repeat
+Expression = Literal | Characters | Token | Reference | Sequence | Choice | Repeat
 EMPTY = Literal("")
 
 

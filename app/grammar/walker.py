@@ -136,3 +136,4 @@ class Walker:
                 return None if None in texts else "".join(filter(None, texts))
             case Choice(options):
                 return min((t for o in options if (t := self._shortest_text(o)) is not None), key=len, default=None)
+        return None

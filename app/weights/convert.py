@@ -16,7 +16,7 @@ from .tokenizer import write_tokenizer
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3, "bert": gguf.MODEL_ARCH.BERT}
 
 
-def convert(folder: Path, target: Path, name: str, quantisation: str | None = None) -> None:
+def convert(folder: Path, target: Path, name: str, quantisation: str | None = None, metadata: dict[str, str] | None = None) -> None:
     """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
         config = json.loads((folder / "config.json").read_bytes())
@@ -27,6 +27,8 @@ def convert(folder: Path, target: Path, name: str, quantisation: str | None = No
         with replacing(target) as partial:
             writer = gguf.GGUFWriter(partial, config["model_type"])
             writer.add_name(name)
+            for key, value in (metadata or {}).items():
+                writer.add_string(key, value)
             _write_shape(writer, config, folder)
             write_tokenizer(writer, folder, config["vocab_size"])
             _write_tensors(writer, config, folder, gguf.GGMLQuantizationType[quantisation])
