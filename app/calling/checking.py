@@ -62,9 +62,18 @@ def _pruned(value: Any, node: Node, offers: Offers) -> Any:
     return kept
 
 
+def _own_before_background(value: Any, claims: Claims) -> Any:
+    """An id from the context gives way to one of the same form in the request itself."""
+    size, spans = len(claims.offers.request), places(value, claims.offers)
+    if not isinstance(value, str) or not re.search(r"\d", value) or not spans or spans[0][0] < size:
+        return value
+    own = [offer.text for offer in claims.unused() if offer.kind == "code" and offer.end <= size]
+    return next((text for text in own if re.sub(r"\d+", "0", text) == re.sub(r"\d+", "0", value)), value)
+
+
 def check(value: Any, member: Member, function: Function, claims: Claims, derived: tuple[str, ...]) -> tuple[Any, Verdict]:
     offers, node = claims.offers, member.node
-    mended = _pruned(respelled(value, offers, claims.unused()), node, offers)
+    mended = _pruned(respelled(_own_before_background(value, claims), offers, claims.unused()), node, offers)
     if mended != value and not function.compiled.violation({member.name: mended}, under=member.name):
         value = mended
     if isinstance(value, bool):

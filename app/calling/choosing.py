@@ -23,7 +23,7 @@ _CLOSE = 0.12
 _JUDGEMENT_WEIGHT = 0.03
 _SPREAD = 0.06
 # Above this closeness a function fits without asking.
-_CLEARLY_FITS = 0.6
+_CLEARLY_FITS = 0.42
 _FOLLOW_UP_SCORE = 0.4
 _JUDGED_CHARACTERS = 300
 _ANYTHING = Function(name="handle", description="Handle any request.")

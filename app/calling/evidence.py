@@ -60,6 +60,8 @@ def respelled(value: Any, offers: Offers, unused: list[Offer]) -> Any:
     whole = [offer.text for offer in unused if offer.kind in ("quoted", "tail", "code")]
     if value in whole:
         return value
+    if cut := next((text for text in whole if value and text.startswith(value + '"')), None):  # it ended at an inner quote
+        return cut
     if same := next((text for text in whole if text.strip().lower() == value.strip().lower()), None):
         return same
     word_end = re.search(rf"\b{re.escape(value)}[^\W\d_]*", offers.text) if value[-4:].isalpha() and len(value) > 3 else None

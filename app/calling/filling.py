@@ -14,19 +14,19 @@ from ..dialects.messages import Call, Message
 from ..engine.jobs import Generated, Sampling, Score, Task, score
 from ..errors import CallError
 from ..grammar import argument_grammar, value_grammar
+from ..schema.schema import Violation
 from ..schema.shapes import Constant, Member, Number, Text
 from .checking import Claims, Verdict, check
 from .dates import date_spellings, wants_date
 from .evidence import has_two_parts, is_number, is_pattern, leaves, mention
-from .steering import Leaning, escaped
+from .retrying import Attempt, until_valid
+from .steering import Leaning
 from .writing import RunawayError, Writer, probability
 
 _NULL = Constant(None)
 _NEGATION = re.compile(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n't", re.IGNORECASE)
 # The nats that a value which is not in the request must owe to it.
 _DERIVED, _DERIVED_IF_OPTIONAL = 2.0, 3.0
-_ATTEMPTS = 5
-_RETRY_TEMPERATURE = 0.8
 
 
 @dataclass
@@ -43,15 +43,6 @@ class Filled:
     @property
     def call(self) -> Call:
         return Call(self.function.name, self.arguments)
-
-
-@dataclass(frozen=True)
-class Attempt:
-    """What a retry does differently, to avoid what validation rejected."""
-
-    sampling: Sampling
-    rejected: frozenset[bytes] = frozenset()
-    distinct: bool = False
 
 
 def parse(text: str) -> Any:
@@ -71,22 +62,18 @@ class Filler:
 
     def fill(self, written: Generated | None = None, arguments: Any = None) -> Task[Filled]:
         """`written` is the whole call with these `arguments`, where the model has written it in choosing."""
-        attempt, schema = Attempt(self.writer.options.sampling), self.function.compiled
-        for number in range(_ATTEMPTS):
+        schema = self.function.compiled
+
+        def once(attempt: Attempt) -> Task[tuple[Filled, Violation | None]]:
             filled = Filled(self.function, self.claims.next_call())
             if self.writer.form and schema.is_form:
                 yield from self._one_by_one(filled, attempt)
             else:
-                yield from self._at_once(filled, attempt, None if number else written, arguments)
+                yield from self._at_once(filled, attempt, None if attempt.number else written, arguments)
             filled.arguments = schema.conform(filled.arguments)
-            if filled.missing or not (violation := schema.violation(filled.arguments)):
-                return filled
-            distinct = "non-unique" in violation.message
-            literals = [escaped(v) if isinstance(v, str) else as_json(v).encode() for v in leaves(violation.value)]
-            literals += [literal.removesuffix(b".0") for literal in literals]
-            rejected = attempt.rejected.union(() if distinct or len(literals) > 2 else literals)
-            attempt = Attempt(Sampling(_RETRY_TEMPERATURE + number / 4, seed=number), rejected, attempt.distinct or distinct)
-        raise CallError(f"no valid arguments for {self.function.name} in {_ATTEMPTS} attempts; {violation}")
+            return filled, None if filled.missing else schema.violation(filled.arguments)
+
+        return (yield from until_valid(once, self.writer.options.sampling, f"arguments for {self.function.name}"))
 
     def eagerness(self) -> Task[float]:
         """The probability that the model would follow the earlier calls with another."""
@@ -166,6 +153,8 @@ class Filler:
             # A quote or a bracket shares its token with the equals sign, so a lone one can only lead to None.
             nullable = absence is not None or None in member.node.choices
             nudges = [(b"=", (absence or 0.0) if nullable else -30.0), (b"=None", 30.0)]
+            if not self.offers.of_kind("list"):
+                nudges += [(b"=" + empty + end, -4.0) for empty in (b"[]", b"{}") for end in (b"", b",", b")")]
         elif absence is not None and not _NEGATION.search(request):
             nudges.append((b"=True", 1.5))
         leaning = replace(leaning, nudges=tuple(nudges), composed=is_pattern(member), two_parts=has_two_parts(member))

@@ -122,7 +122,9 @@ class Offers:
         self.request = text
         self.text = f"{text}\n{background}" if background else text
         self._now = now
-        found = [*_written_numbers(self.text), *_spelled_numbers(self.text), *_texts(text)]
+        found = list(_written_numbers(self.text))
+        ends = {offer.end for offer in found}  # the "million" of "5 million" is no number of its own
+        found += [*(offer for offer in _spelled_numbers(self.text) if offer.end not in ends), *_texts(text)]
         shift = len(text) + 1
         found += [Offer(o.kind, o.text, o.start + shift, o.end + shift) for o in _texts(background) if o.kind != "tail"]
         self.all = sorted(found, key=lambda offer: offer.start)

@@ -13,9 +13,6 @@ from ..engine.vocabulary import valid_text
 from ..errors import InputError, PromptTooLongError
 from .offers import Offers
 
-# Each can be switched off, to measure what it is worth.
-TECHNIQUES = ("ranking", "judging", "signatures", "leaning", "checking", "drafts", "forcing")
-
 
 @dataclass(frozen=True)
 class Options:
@@ -25,7 +22,10 @@ class Options:
     min_confidence: float | None = None
     think: bool = False
     sampling: Sampling = field(default_factory=Sampling)
+    # Techniques that are switched off, to measure what they are worth.
     without: frozenset[str] = frozenset()
+    # Functions that have been called for this request already.
+    skip: frozenset[str] = frozenset()
 
     def uses(self, technique: str) -> bool:
         return technique not in self.without

@@ -79,15 +79,16 @@ class Runtime:
         # Only a folder is a trained model, and asking about a name could start a download.
         named = self.settings.model or os.environ.get("APP_MODEL")
         folder = self.located.folder if named and os.path.isdir(os.path.expanduser(named)) else None  # noqa: PTH111, PTH112
-        return ToolGen(read_manifest(folder), self.engine.vocabulary) if folder else None
+        return ToolGen(read_manifest(folder), self.engine.vocabulary, folder) if folder else None
 
     def index(self, catalog: Catalog) -> Index:
         # A catalogue of thousands is not worth hashing: whoever has one keeps it.
         key = catalog.fingerprint if len(catalog) < 1000 else id(catalog)
+        entry = self._indexes.get(key)
+        entry = entry or (catalog, Index(catalog, self.settings.method, lambda: self.embedder, self.toolgen))
         with _loading:
-            entry = self._indexes.pop(key, None)
-            entry = entry or (catalog, Index(catalog, self.settings.method, lambda: self.embedder, self.toolgen))
             self._indexes[key] = entry
+            self._indexes.move_to_end(key)
             if len(self._indexes) > _INDEXES_KEPT:
                 self._indexes.popitem(last=False)
         return entry[1]

@@ -21,7 +21,7 @@ def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: 
         return [match.function.name for match in matches]
 
     if runtime.toolgen:
-        return [pending.result() for _, pending in sorted(runtime.engine.run_all(map(names, texts)), key=lambda p: p[0])]
+        return runtime.engine.run_each(map(names, texts))
     return [_without_engine(names(text)) for text in texts]
 
 

@@ -89,6 +89,9 @@ class Steering(Forcing):
         self._unused, self._nudges = list(leaning.unused), dict(leaning.nudges)
         self._texts = {False: escaped(leaning.offers.text), True: leaning.offers.text.encode()}
         self._lowered = {raw: text.lower() for raw, text in self._texts.items()}
+        lists = [offer.text.encode() for offer in leaning.unused if offer.kind == "list"]
+        # A lone list or object in the request is most likely this whole argument.
+        self._lists = lists if len(lists) == 1 and leaning.nudges else []
         self._written: set[bytes] = set()
         # Where the literal now being written may start, the brackets open there, and how much of it is out.
         self._start, self._open, self._matched = 0, bytearray(), 0
@@ -157,6 +160,8 @@ class Steering(Forcing):
         leaning = self._leaning
         if output in self._nudges:
             return self._nudges[output]
+        if leaning.lean and len(output) > 1 and any(text.startswith(output[1 : len(text) + 1]) for text in self._lists):
+            return 8.0 if self._fed > 1 else 2.0
         match = _LITERAL.search(output, self._start)
         if not match or self._skip or self._is_key(match):
             return 0.0
@@ -165,6 +170,8 @@ class Steering(Forcing):
             return _REFUSED
         if not leaning.lean:
             return 0.0
+        if closed and not match["number"] and content in self._written and self._open == b"[" and self._lowered[False].count(content.lower()) < 2:
+            return -4.0
         if match["number"]:
             return self._favour_number(content, closed)
         return self._favour_string(content, closed, match["raw"] is not None)
@@ -197,6 +204,8 @@ class Steering(Forcing):
             return self._leaning.pull * among([escaped(text) for text in self._leaning.derived]) + 1.5 + 2 * bool(self._matched) + min(self._matched / 2, 6)
         if self._matched and among([escaped(offer.text) for offer in self._unused if offer.kind == "code"]):
             return 1.0 + min(self._matched / 3, 4)
+        if self._matched and len(content) <= 4 and content.isalpha() and content.isupper():
+            return 0.0  # a code such as USD only starts like the request's "US"
         if content and self._taken(lowered, raw):
             return -2.5
         if content and _holds_words(self._lowered[raw], lowered, closed):

@@ -29,7 +29,6 @@ class Trace:
     shortlist: list[tuple[str, float, float]] = field(default_factory=list)
     written: list[Written] = field(default_factory=list)
     thought: str = ""
-    log: list[object] = field(default_factory=list)
     # Keep every grammar and prompt, for `--explain`.
     detailed: bool = False
     prompt_tokens: int = 0
@@ -71,7 +70,8 @@ class Writer:
 
     @property
     def form(self) -> Signatures | None:
-        return self.dialect.signatures if self.options.uses("signatures") else None
+        form = self.dialect.signatures_for_several if self.options.multi else self.dialect.signatures
+        return form if self.options.uses("signatures") else None
 
     @property
     def line(self) -> float:

@@ -39,6 +39,7 @@ class Dialect:
     profile = Profile()
     # Set where arguments are written one at a time, as Python, instead of as a JSON call.
     signatures: "Signatures | None" = None
+    signatures_for_several: "Signatures | None" = None
     # What comes before a call, after it, and between two.
     opening, closing, between = "", "", "\n"
     # The tags around reasoning, for models that were trained to reason.

@@ -14,7 +14,8 @@ class SmolLM2(Dialect):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self.signatures = Signatures(model.vocabulary)
+        self.signatures = Signatures(model.vocabulary, "examples.txt")
+        self.signatures_for_several = Signatures(model.vocabulary, "examples.txt", "several.txt")
 
 
 class SmolLM2Large(Dialect):

@@ -10,10 +10,12 @@ from ..engine.context import Floats
 from ..engine.embedder import Embedder
 from ..engine.jobs import Task
 from .retriever import Query
-from .text import parameter_text, sentences, spaced
+from .text import keywords, parameter_text, sentences, spaced
 from .vectors import cached_vectors
 
 _MOST_SENTENCES = 64
+# Half a point of NDCG, for twice the time to index.
+_WORTH_A_SECOND_VIEW = 2000
 # A definition counts for as much as this many examples.
 _DEFINITION_WEIGHT = 3.0
 
@@ -23,11 +25,16 @@ class Dense:
         self._embed = lru_cache(maxsize=64)(embedder.embed)
         owners, weights, texts = [], [], []
         for index, (function, summary) in enumerate(zip(functions, summaries, strict=True)):
-            if function.compiled.members or function.examples:
-                views = [f"{summary} {parameter_text(function)}", spaced(function.name)] * bool(function.compiled.members)
-                texts += [*views, *function.examples]
-                owners += [index] * (len(views) + len(function.examples))
-                weights += [1.0, 0.6][: len(views)] + [(1 + len(views)) / _DEFINITION_WEIGHT] * len(function.examples)
+            views: list[tuple[str, float]] = []
+            if function.compiled.members:
+                views = [(f"{summary} {parameter_text(function)}", 1.0), (spaced(function.name), 0.6)]
+            elif len(functions) <= _WORTH_A_SECOND_VIEW:
+                views = [(keywords(summary), 1.0)]
+            views += [(example, (1 + len(views)) / _DEFINITION_WEIGHT) for example in function.examples]
+            for text, weight in views:
+                owners.append(index)
+                texts.append(text)
+                weights.append(weight)
         vectors = cached_vectors(embedder, [*summaries, *texts])
         self.vectors = vectors[: len(functions)]
         if texts:

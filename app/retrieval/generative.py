@@ -15,12 +15,14 @@ from ..engine.jobs import Score, Task, score
 from ..engine.vocabulary import Vocabulary
 from ..errors import ModelError
 from ..storage.cache import digest
+from ..storage.documents import read_document
 from ..weights.locate import TRAINED_MANIFEST
 from .retriever import Query
 
 FORMAT = 1
 FINISH = "Finish"
 CATALOG_FILE = "functions.json"
+EXAMPLES_FILE = "examples.json"
 _BEAMS = 5
 # The log-probability of what the beams did not reach, and the least that fusion counts.
 _UNREACHED = -40.0
@@ -67,6 +69,17 @@ def read_manifest(folder: Path) -> Manifest:
 class ToolGen:
     manifest: Manifest
     vocabulary: Vocabulary
+    folder: Path | None = None
+
+    def with_examples(self, functions: list[Function]) -> list[Function]:
+        """The other retrievers learn from the requests that the model was trained on."""
+        examples = read_document(self.folder / EXAMPLES_FILE) if self.folder else {}
+        return [
+            function.model_copy(update={"examples": tuple(dict.fromkeys((*function.examples, *examples[function.name])))})
+            if function.name in examples and self.knows(function)
+            else function
+            for function in functions
+        ]
 
     def prompt(self, request: str) -> list[int]:
         request_tokens = self.vocabulary.encode_plain(request[:_LONGEST_REQUEST])

@@ -49,15 +49,15 @@ class Index:
         if method == "toolgen" and self._generative and self._generative.known.all():
             return
         summaries = [summary(function) for function in self.functions]
+        functions = toolgen.with_examples(self.functions) if toolgen and method == "fused" else self.functions
         if method != "bm25":
-            self._dense = Dense(self.functions, summaries, embedder())
+            self._dense = Dense(functions, summaries, embedder())
             self._weighted.append((self._dense, 1.0))
         if method != "dense":
             weight = _LEXICAL_WEIGHT if len(summaries) >= _SMALL else _LEXICAL_WEIGHT_WHEN_SMALL
-            self._weighted.append((Lexical(self.functions, summaries), weight))
+            self._weighted.append((Lexical(functions, summaries), weight))
 
-    def rank(self, query: Query, count: int, always: Function | None = None) -> Task[list[Match]]:
-        """The best `count`, and after them `always` if it is not among them."""
+    def rank(self, query: Query, count: int) -> Task[list[Match]]:
         plain: Floats = np.zeros(len(self.functions), np.float32)
         for retriever, weight in self._weighted:
             plain += weight * (yield from retriever.scores(query))
@@ -67,8 +67,6 @@ class Index:
             scores = self._with_generated(plain, generated)
         contenders = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
         best = contenders[np.argsort(-scores[contenders], kind="stable")][:count].tolist()
-        if always and all(self.functions[index] is not always for index in best):
-            best += [index for index, function in enumerate(self.functions) if function is always]
         return [Match(self.functions[i], float(scores[i]), float(plain[i]) if self._dense else None) for i in best]
 
     def _with_generated(self, plain: Floats, generated: Floats) -> Floats:

@@ -40,6 +40,10 @@ def terms(text: str) -> list[str]:
     return [_stem(word) for word in _WORD.findall(_HUMP.sub(" ", text).lower()) if word not in stop_words]
 
 
+def keywords(text: str) -> str:
+    return " ".join(word for word in re.findall(r"[\w']+", text) if word.lower() not in _stop_words())
+
+
 def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
