@@ -1,0 +1,130 @@
+"""The model's part of one step: a thought, an action, its arguments; or the final answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..calling.checking import Claims
+from ..calling.filling import Filler
+from ..calling.pipeline import Pipeline
+from ..calling.request import Options
+from ..calling.steering import Forcing
+from ..calling.writing import Trace, Writer
+from ..catalog import Catalog, Function
+from ..dialects.messages import Call
+from ..engine.jobs import Generate, Sampling, Task, generate
+from ..errors import CallError
+from ..grammar import choice_grammar, token_grammar
+from ..retrieval.generative import FINISH
+from ..retrieval.retriever import Query
+from . import turns
+from .trajectory import Trajectory
+
+_SHORTLIST = 6
+_THOUGHT_TOKENS, _ANSWER_TOKENS = 48, 200
+# After giving up or apologising.
+_TEMPERATURES = (0.0, 0.6, 1.0, 1.0, 1.0)
+# With a tool this close to the task, the model may not answer before it has tried one.
+_MUST_TRY = 0.2
+
+
+@dataclass
+class Decider:
+    pipeline: Pipeline
+    catalog: Catalog
+    trajectory: Trajectory
+    hints: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        self._vocabulary = self.pipeline.engine.vocabulary
+        self._toolgen = self.pipeline.runtime.toolgen
+        self._examples = self._vocabulary.encode(turns.worked_examples())
+        self._listed: list[Function] = []
+
+    def _job(self, ending: str, limit: int) -> Generate:
+        # A ToolGen model needs no list of tools.
+        text = turns.transcript(() if self._toolgen else self._listed, self.trajectory.task, self.trajectory.steps)
+        return Generate(self._examples + self._vocabulary.encode_plain(text + ending), limit, keep=(len(self._examples),))
+
+    def _line(self, ending: str, limit: int) -> Task[tuple[str, bool]]:
+        """A line of free text, and whether the model gave up in every try."""
+        for seed, temperature in enumerate(_TEMPERATURES):
+            job = self._job(ending, limit)
+            job.sampling, job.watch = Sampling(temperature, seed=seed), lambda text: "\n" in text.lstrip()
+            line = (yield from generate(job)).text.strip().partition("\n")[0].strip()
+            if line and not turns.GIVING_UP.search(line):
+                return line, False
+        return line, True
+
+    def _shortlist(self) -> Task[tuple[list[Function], bool]]:
+        """The tools on offer, best first, and whether one is close enough that it must be tried."""
+        task, steps = self.trajectory.task, self.trajectory.steps
+        index = self.pipeline.runtime.index(self.catalog)
+        matches = yield from index.rank(Query(task), _SHORTLIST)
+        close = matches[0].closeness is None or matches[0].closeness >= _MUST_TRY
+        if steps and len(self.catalog) > _SHORTLIST:
+            later = yield from index.rank(Query(turns.situation(task, steps)), _SHORTLIST // 2)
+            matches = later + matches if self._toolgen else matches + later
+        names = dict.fromkeys([*self.hints, *(match.function.name for match in matches)])
+        return [self.catalog[name] for name in names], close or bool(self.hints)
+
+    def next_action(self) -> Task[tuple[str, Call | None]]:
+        """The thought, and the call; None is Finish."""
+        tools, close = yield from self._shortlist()
+        known = {tool.name for tool in self._listed}
+        self._listed += [tool for tool in reversed(tools) if tool.name not in known]
+        first = not self.trajectory.steps
+        opening = f" I will use {' and '.join(self.hints)}." if first and self.hints else ""
+        thought, _ = yield from self._line(f"Thought:{opening}", _THOUGHT_TOKENS)
+        thought = f"{opening} {thought}".strip()
+        tools = tools if self._toolgen else list(self._listed)
+        for _ in range(3):
+            function = (yield from self._action(thought, tools, may_finish=not (first and close))) if tools else None
+            if function is None:
+                break
+            if call := (yield from self._arguments(function)):
+                return thought, call
+            tools = [tool for tool in tools if tool is not function]
+        return thought, None
+
+    def _action(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Function | None]:
+        toolgen = self._toolgen
+        if not toolgen:
+            return (yield from self._by_name(thought, tools, may_finish))
+        tuned = "agent" in toolgen.manifest.stages
+        # Only agent tuning teaches the Finish token, so without it the base model says when to stop.
+        if may_finish and not tuned and not (yield from self._by_name(thought, tools, may_finish)):
+            return None
+        if not toolgen.knows(tools[0]):  # added since training, and found by the other retrievers
+            return tools[0]
+        options: dict[tuple[int, ...], Function | None]
+        options = {tuple(toolgen.manifest.tools[tool.name].tokens): tool for tool in tools if toolgen.knows(tool)}
+        if may_finish and tuned:
+            options[tuple(toolgen.manifest.finish.tokens)] = None
+        prefix = toolgen.prompt(turns.situation(self.trajectory.task, self.trajectory.steps))
+        special = frozenset(token for tokens in options for token in tokens)
+        generated = yield from generate(Generate(prefix, max(map(len, options)) + 1, token_grammar(options).text, special=special))
+        return options.get(tuple(generated.tokens))
+
+    def _by_name(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Function | None]:
+        options: dict[str, Function | None] = {f" {' '.join(tool.name.split())} ": tool for tool in tools}
+        options = {word + "{": tool for word, tool in options.items()} | ({f" {FINISH}\n": None} if may_finish else {})
+        job, grammar = self._job(f"Thought: {thought}\nAction:", max(len(w.encode()) for w in options) + 1), choice_grammar(options)
+        job.grammar, job.guide = grammar.text, Forcing(grammar)
+        return options.get((yield from generate(job)).text)
+
+    def _arguments(self, function: Function) -> Task[Call | None]:
+        """None if the task lacks a value, or if this very call has been made."""
+        steps = self.trajectory.steps
+        request = turns.as_request(self.trajectory.task, steps)
+        claims = Claims(request.offers)
+        for step in steps:
+            claims.claim(step.parameters)
+        try:
+            filled = yield from Filler(Writer(self.pipeline.dialect, request, Options(), Trace()), function, claims).fill()
+        except CallError:
+            return None
+        repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)
+        return None if filled.missing or repeated else filled.call
+
+    def answer(self, thought: str) -> Task[tuple[str, bool]]:
+        return (yield from self._line(f"Thought: {thought}\nAction: {FINISH}\nAnswer:", _ANSWER_TOKENS))

@@ -1,0 +1,61 @@
+"""Tools that the agent can run. Whatever goes wrong in one is text for the model, never an exception."""
+
+import asyncio
+import inspect
+import json
+import threading
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
+
+from pydantic_core import to_jsonable_python
+
+from ..catalog import Catalog
+from ..catalog.python import arguments_model
+
+
+class Tools(Protocol):
+    catalog: Catalog
+
+    def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str: ...
+
+    def close(self) -> None: ...
+
+
+def timed_out(timeout: float) -> str:
+    return f"Error: the tool gave no answer within {timeout:g} s."
+
+
+def invoke(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
+    """Call with the arguments as the annotations want them (a date, an enum, a model), and put the result in words."""
+    try:
+        model = arguments_model(function)
+        result: Any = model.model_validate(arguments)
+        if model is not function:
+            values = {str(field.alias): getattr(result, name) for name, field in model.model_fields.items()}
+            parameters = inspect.signature(function).parameters.values()
+            positional = [values.pop(p.name) for p in parameters if p.kind is p.POSITIONAL_ONLY]
+            result = function(*positional, **values)
+        if inspect.iscoroutine(result):
+            result = asyncio.run(result)
+        if result is None or isinstance(result, str):
+            return "Done." if result is None else result
+        return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
+    except (Exception, SystemExit) as error:
+        return f"Error: {type(error).__name__}: {error}"
+
+
+class PythonTools:
+    """Functions of this process. One that outlasts its time is abandoned, since a thread cannot be stopped."""
+
+    def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
+        self.catalog = Catalog(functions)
+
+    def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
+        results: list[str] = []
+        thread = threading.Thread(target=lambda: results.append(invoke(self.catalog[name].origin, arguments)), daemon=True)
+        thread.start()
+        thread.join(timeout)
+        return results[0] if results else timed_out(timeout)
+
+    def close(self) -> None:
+        pass
