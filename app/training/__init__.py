@@ -1,0 +1,1 @@
+"""ToolGen's training. The only importer of torch."""

@@ -1,0 +1,83 @@
+"""The three stages' samples, tokenised by llama.cpp itself so that training and inference agree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ..agent import turns
+from ..agent.trajectory import Step, Trajectory
+from ..catalog import Catalog, Function
+from ..dialects import Dialect, signatures
+from ..dialects.dialect import call_json
+from ..dialects.messages import Call, Message
+from ..retrieval.generative import FINISH, ToolGen
+from ..retrieval.text import parameter_text, spaced, summary
+from .examples import Example
+
+STAGES = ("memorisation", "retrieval", "agent")
+_LONGEST_DOCUMENT = 600
+_LONGEST_SAMPLE = 1024
+# Past this, a tool is memorised from its documentation alone.
+_WORTH_MORE_VIEWS = 5000
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The loss is on `answer` alone: the model's turn."""
+
+    prompt: tuple[int, ...]
+    answer: tuple[int, ...]
+
+
+def request_frame(dialect: Dialect) -> tuple[list[int], list[int]]:
+    """The tokens before and after a request. The opening words gather its topic into the last hidden state."""
+    mark = "REQUEST"
+    before, _, after = dialect.prompt([Message("system", "Name the tool."), Message("user", mark)]).partition(mark)
+    return dialect.vocabulary.encode(before), dialect.vocabulary.tokenize(f"{after}You need a tool for", special=True)
+
+
+@dataclass
+class Samples:
+    dialect: Dialect
+    toolgen: ToolGen
+    catalog: Catalog
+
+    def _finding(self, text: str, name: str | None) -> Sample:
+        manifest = self.toolgen.manifest
+        return Sample(tuple(self.toolgen.prompt(text)), tuple((manifest.tools[name] if name else manifest.finish).tokens))
+
+    def _writing(self, prompt: list[int], answer: str) -> Sample:
+        return Sample(tuple(prompt[-_LONGEST_SAMPLE:]), tuple(self.dialect.vocabulary.encode_plain(answer)[:256]))
+
+    def documents(self, function: Function) -> list[Sample]:
+        views = [f"{summary(function)} {parameter_text(function)}".strip()]
+        if len(self.catalog) <= _WORTH_MORE_VIEWS:
+            views += [function.description, spaced(function.name)]
+        return [self._finding(view[:_LONGEST_DOCUMENT], function.name) for view in dict.fromkeys(views) if view]
+
+    def requests(self, example: Example) -> list[Sample]:
+        return [self._finding(example.prompt, name) for name in example.tools]
+
+    def turns(self, trajectory: Trajectory, with_words: bool) -> Iterator[Sample]:
+        """Each step's action; and `with_words`, where the base model is trained too, its thought and arguments."""
+        task, steps, encode = trajectory.task, trajectory.steps, self.dialect.vocabulary.encode_plain
+        for number, step in enumerate(steps):
+            yield self._finding(turns.situation(task, steps[:number]), step.name)
+            if with_words and step.thought:
+                yield self._writing(encode(turns.transcript((), task, steps[:number]) + "Thought:"), f" {step.thought}\n")
+            if with_words:
+                yield self._arguments(task, steps[:number], step)
+        if not trajectory.gave_up:
+            yield self._finding(turns.situation(task, steps), None)
+            if with_words and trajectory.answer:
+                prompt = encode(f"{turns.transcript((), task, steps)}Action: {FINISH}\nAnswer:")
+                yield self._writing(prompt, f" {' '.join(trajectory.answer.split())}\n")
+
+    def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
+        function, messages, dialect = self.catalog[step.name], turns.as_request(task, before).messages, self.dialect
+        if form := dialect.signatures:
+            # Without the worked examples, which would be most of every sample.
+            prompt = form.before_call(function, messages)[len(form.examples) :]
+            arguments = {member.name: step.parameters.get(member.name) for member in function.compiled.members}
+            return self._writing(prompt, signatures.opening(step.name, arguments) + ")\n")
+        prompt = dialect.vocabulary.encode(dialect.prompt(messages, [function]) + dialect.opening)
+        return self._writing(prompt, call_json(Call(step.name, step.parameters)))

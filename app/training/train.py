@@ -1,0 +1,174 @@
+"""One training, from a catalogue and its examples to a folder that `--model` accepts."""
+
+import logging
+import math
+import os
+import random
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from accelerate import Accelerator
+from accelerate.utils import set_seed
+
+from ..calling.runtime import Runtime, Settings
+from ..calling.searching import search_all
+from ..dialects import dialect_for
+from ..engine.context import Floats
+from ..engine.model import Model, usable_cores
+from ..errors import InputError
+from ..evaluation.metrics import mean_ndcg
+from ..retrieval import generative
+from ..retrieval.generative import Manifest, Tool, ToolGen, fingerprint
+from ..retrieval.text import summary
+from ..retrieval.vectors import cached_vectors
+from ..storage.cache import digest
+from ..weights.convert import convert
+from ..weights.locate import TRAINED_MANIFEST, locate_checkpoint
+from .examples import Example, Material
+from .export import write_folder, write_manifest, write_weights
+from .identifiers import identify
+from .learners import Learner, load_base
+from .loop import Loop, Stage
+from .samples import STAGES, Sample, Samples, request_frame
+
+CHECKPOINT = ".checkpoint.pt"
+# For each stage in turn. Passes over cached hidden states cost next to nothing.
+_EPOCHS = {"rows": (8, 12, 12), "lora": (3, 1, 2), "all": (3, 1, 2)}
+_BATCH_SIZES = {"rows": 64, "lora": 16, "all": 16}
+_FEWEST_STEPS = {"rows": 150, "lora": 20, "all": 20}
+_MOST_HELD_OUT = 200
+log = logging.getLogger("gramcall")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    base: str
+    indexing: str = "atomic"
+    # None chooses: new rows where they are enough, else LoRA.
+    tune: str | None = None
+    skip: tuple[str, ...] = ()
+    epochs: float | None = None
+    max_steps: int | None = None
+    hold_out: float = 0.03
+    seed: int = 0
+
+
+def _split(material: Material, recipe: Recipe) -> tuple[list[Example], list[Example]]:
+    """Examples to learn from, and those held out."""
+    examples = random.Random(recipe.seed).sample(material.examples, len(material.examples))
+    count = min(int(len(examples) * recipe.hold_out), _MOST_HELD_OUT)
+    return examples[count:], examples[:count]
+
+
+def _stages(samples: Samples, material: Material, learned: list[Example], held: list[Example], recipe: Recipe, tune: str) -> list[Stage]:
+    hidden, size = {example.prompt for example in held}, _BATCH_SIZES[tune]
+    functions = list(material.catalog)
+    if recipe.max_steps and len(functions) > recipe.max_steps * size:  # the rest would never be reached
+        functions = random.Random(recipe.seed).sample(functions, recipe.max_steps * size)
+    sources = (
+        (sample for function in functions for sample in samples.documents(function)),
+        (sample for example in learned for sample in samples.requests(example)),
+        (s for t in material.trajectories if t.task not in hidden for s in samples.turns(t, with_words=tune != "rows")),
+    )
+    stages: list[Stage] = []
+    for name, source, epochs in zip(STAGES, sources, _EPOCHS[tune], strict=True):
+        if name in recipe.skip or not (own := list(source)):
+            continue
+        # Earlier stages are replayed, or a tool with no example request would be forgotten.
+        earlier: list[Sample] = stages[-1].samples if stages else []
+        replayed = earlier if tune == "rows" else random.Random(recipe.seed).sample(earlier, min(len(earlier), len(own) // 4))
+        mixed = list(dict.fromkeys(own + replayed))
+        steps = math.ceil(math.ceil(len(mixed) / size) * (recipe.epochs or epochs))
+        steps = steps if recipe.epochs else max(steps, _FEWEST_STEPS[tune])
+        stages.append(Stage(name, mixed, min(steps, recipe.max_steps or steps), size))
+    if not stages:
+        raise InputError("every stage is skipped or has no data, so there is nothing to train")
+    return stages
+
+
+def _choose_tuning(material: Material, recipe: Recipe) -> str:
+    if recipe.tune == "rows" and recipe.indexing != "atomic":
+        raise InputError(f"{recipe.indexing} identifiers add no rows to train; use --tune lora or --tune all")
+    acts = material.trajectories and "agent" not in recipe.skip
+    return recipe.tune or ("rows" if recipe.indexing == "atomic" and not acts else "lora")
+
+
+def _prepare_folder(folder: Path) -> None:
+    if folder.is_file() or (folder.is_dir() and not (folder / TRAINED_MANIFEST).exists() and any(folder.glob("[!.]*"))):
+        raise InputError(f"{folder}: holds something other than a trained model; name a new folder")
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+def train(material: Material, recipe: Recipe, folder: Path, features: dict[tuple[int, ...], torch.Tensor] | None = None) -> Manifest | None:
+    """The manifest, or None in all but the main process. `features` shares a frozen base's work between trainings."""
+    started, tune = time.monotonic(), _choose_tuning(material, recipe)
+    _prepare_folder(folder)
+    spread = int(os.environ.get("WORLD_SIZE", "1")) > 1
+    accelerator = Accelerator(cpu=spread and not torch.cuda.is_available())
+    log.setLevel(log.level if accelerator.is_main_process else logging.ERROR)
+    torch.set_num_threads(max(usable_cores() // accelerator.num_processes, 1))
+    set_seed(recipe.seed)
+    checkpoint = locate_checkpoint(recipe.base)
+    with tempfile.TemporaryDirectory() as scratch:
+        convert(checkpoint, Path(scratch, "base.gguf"), recipe.base)
+        model = Model(Path(scratch, "base.gguf"), gpu_layers=0)
+    dialect, functions = dialect_for(model), sorted(material.catalog, key=lambda function: function.name)
+
+    def vectors() -> Floats:
+        return cached_vectors(Runtime(Settings()).embedder, [summary(function) for function in functions])
+
+    identifiers = identify(functions, recipe.indexing, model.vocabulary, vectors, recipe.seed)
+    before, after = request_frame(dialect)
+    manifest = Manifest(
+        format=generative.FORMAT,
+        base=Path(recipe.base).name,
+        indexing=recipe.indexing,
+        stages=[],
+        before_request=before,
+        after_request=after,
+        tools={f.name: Tool(tokens=identifiers.tools[f.name], fingerprint=fingerprint(f)) for f in functions},
+        finish=Tool(tokens=identifiers.finish),
+    )
+    toolgen, (learned, held) = ToolGen(manifest, model.vocabulary), _split(material, recipe)
+    stages = _stages(Samples(dialect, toolgen, material.catalog), material, learned, held, recipe, tune)
+    manifest.stages = [stage.name for stage in stages]
+    log.info("Training %s on %s: %s identifiers, %s tuned", recipe.base, accelerator.device, recipe.indexing, tune)
+    if manifest.stages == ["memorisation"]:
+        log.warning("With no example requests, expect worse results than `app search` gives untrained; add --examples.")
+
+    learner = Learner(load_base(checkpoint), [start for _, start in identifiers.added], tune)
+    learner.features = features if features is not None and tune == "rows" else {}
+    key = digest(repr((recipe, tune, accelerator.num_processes)), *(repr(stage) for stage in stages))
+    Loop(learner, accelerator, folder / CHECKPOINT, key, recipe.seed).run(stages)
+    accelerator.wait_for_everyone()
+    if not accelerator.is_main_process:
+        return None
+
+    by_torch = _first_choices(learner, toolgen, held)
+    write_weights(learner, [text for text, _ in identifiers.added], checkpoint, folder / ".new.gguf", manifest.base)
+    manifest.report = {"tune": tune, "seed": recipe.seed, "examples": len(learned), "seconds": round(time.monotonic() - started)}
+    write_folder(folder, folder / ".new.gguf", manifest, material.catalog, learned)
+    (folder / CHECKPOINT).unlink(missing_ok=True)
+    if held:
+        found = search_all(Runtime(Settings(str(folder), method="toolgen")), material.catalog, [e.prompt for e in held], 5)
+        manifest.report["held_out"] = len(held)
+        manifest.report |= {f"ndcg@{k}": round(100 * mean_ndcg(found, [e.tools for e in held], k), 1) for k in (1, 3, 5)}
+        if by_torch:
+            agreeing = sum(names[0] == name for names, name in zip(found, by_torch, strict=True))
+            manifest.report["agrees_with_torch"] = round(100 * agreeing / len(held), 1)
+        write_manifest(folder, manifest)
+    return manifest
+
+
+@torch.no_grad()
+def _first_choices(learner: Learner, toolgen: ToolGen, examples: list[Example]) -> list[str]:
+    """What the unquantised model finds first, for atomic identifiers, to compare the export with."""
+    names, choices = list(toolgen.manifest.tools), []
+    for start in range(0, len(examples) if len(learner.start) else 0, 16):
+        features = learner.featurise([Sample(tuple(toolgen.prompt(e.prompt)), ()) for e in examples[start : start + 16]])
+        logits = learner.tool_logits(features[:, :-1].to(learner.start.device))[:, 1:]  # the first row is Finish
+        choices += [names[index] for index in logits.argmax(1).tolist()]
+    return choices
