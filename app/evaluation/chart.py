@@ -1,0 +1,33 @@
+"""The benchmark as a picture."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from .bench import Standing
+
+_OURS, _OTHERS = "#1f6feb", "#9aa4af"
+
+
+def draw(standings: Sequence[Standing], title: str, path: Path) -> None:
+    figure = Figure(figsize=(9, 2.4), layout="constrained")
+    figure.suptitle(title, fontsize=10)
+    shown = [standing for standing in standings if standing.median_ms is not None][::-1]
+    colours = [_OURS if standing.name.startswith("gramcall") else _OTHERS for standing in shown]
+    panels = [
+        ("Calls a second, whole process", [s.calls_a_second for s in shown], "%.2f"),
+        ("One call, median ms", [s.median_ms for s in shown], "%.0f"),
+        ("Wholly right, %", [s.right_percent for s in shown], "%.0f"),
+    ]
+    panels = [panel for panel in panels if None not in panel[1]]
+    for axes, (label, values, style) in zip(figure.subplots(1, len(panels), sharey=True), panels, strict=True):
+        axes.bar_label(axes.barh([standing.name for standing in shown], values, color=colours), fmt=style, padding=3)
+        axes.set_title(label, fontsize=9, loc="left")
+        axes.set_xticks([])
+        axes.margins(x=0.2)
+        axes.spines[["top", "right", "bottom"]].set_visible(False)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gramcall"}):
+        figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

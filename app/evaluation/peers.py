@@ -1,0 +1,175 @@
+"""The benchmark's contestants, each run as a process of its own: `python -m gramcall.evaluation.peers`.
+
+It reads a `Race` as JSON on standard input and prints a line of JSON for each result as soon as it has it.
+"""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+_MOST_TOKENS = 256
+_SERVER_START_SECONDS = 120
+_PLAIN_TOKENS = 512
+
+
+@dataclass(frozen=True)
+class Race:
+    contestant: str
+    model: str
+    threads: int
+    functions: list[dict[str, Any]]
+    prompts: list[str]
+    # For peers: each prompt through the model's chat template with all the functions, and what it must obey.
+    rendered: list[str]
+    schema: dict[str, Any]
+    grammar: str
+    context_size: int
+    server: str | None = None
+    slots: int = 1
+    ngrams: bool = False
+
+
+def _emit(**fields: Any) -> None:
+    print(json.dumps(fields), flush=True)
+
+
+def _emit_text(index: int, text: str, started: float, tokens: int) -> None:
+    try:
+        call = json.JSONDecoder().raw_decode(text.strip())[0]
+        calls = [{"name": call["name"], "parameters": call["arguments"]}]
+    except (ValueError, LookupError, TypeError):
+        calls = None
+    _emit(index=index, calls=calls, seconds=time.perf_counter() - started, tokens=tokens)
+
+
+def _stock(race: Race) -> None:
+    from llama_cpp import Llama, LlamaGrammar
+
+    model = Llama(race.model, n_ctx=race.context_size, n_threads=race.threads, n_threads_batch=race.threads, n_gpu_layers=-1, verbose=False)
+    grammar = None
+    if race.contestant == "stock":
+        grammar = LlamaGrammar.from_json_schema(json.dumps(race.schema), verbose=False)
+    elif race.contestant == "stock-our-grammar":
+        grammar = LlamaGrammar.from_string(race.grammar, verbose=False)
+    for index, prompt in enumerate(race.rendered):
+        started = time.perf_counter()
+        cached = Llama.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), model.tokenize(prompt.encode(), special=True))
+        reply: Any = model.create_completion(prompt, grammar=grammar, temperature=0, max_tokens=_MOST_TOKENS)
+        _emit_text(index, reply["choices"][0]["text"], started, reply["usage"]["total_tokens"] - cached)
+
+
+@contextmanager
+def _server(race: Race) -> Iterator[Any]:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = {"-m": race.model, "--host": "127.0.0.1", "--port": port, "-t": race.threads, "-np": race.slots}
+    options |= {"-c": race.context_size * race.slots} | ({"--spec-type": "ngram-simple"} if race.ngrams else {})
+    command = [str(race.server), *(str(part) for pair in options.items() for part in pair)]
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+    def ask(route: str, body: Any = None) -> Any:
+        data = None if body is None else json.dumps(body).encode()
+        with opener.open(urllib.request.Request(f"http://127.0.0.1:{port}{route}", data, {"Content-Type": "application/json"})) as reply:
+            return json.load(reply)
+
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        try:
+            deadline = time.monotonic() + _SERVER_START_SECONDS
+            while True:
+                try:
+                    ask("/health")
+                    break
+                except OSError:
+                    if process.poll() is not None or time.monotonic() > deadline:
+                        sys.exit(f"{race.server} did not start")
+                    time.sleep(0.02)
+            yield ask
+        finally:
+            process.terminate()
+
+
+def _llama_server(race: Race) -> None:
+    with _server(race) as ask, ThreadPoolExecutor(race.slots) as pool:
+
+        def one(index: int) -> tuple[int, str, float, int]:
+            started = time.perf_counter()
+            body = {"prompt": race.rendered[index], "json_schema": race.schema, "temperature": 0, "cache_prompt": True}
+            reply = ask("/completion", body | {"n_predict": _MOST_TOKENS})
+            return index, reply["content"], started, reply["timings"]["prompt_n"] + reply["timings"]["predicted_n"]
+
+        for future in as_completed([pool.submit(one, index) for index in range(len(race.rendered))]):
+            _emit_text(*future.result())
+
+
+def _ours(race: Race) -> None:
+    from ..calling.caller import Caller
+    from ..calling.request import Request
+
+    caller = Caller(race.functions, model=race.model, threads=race.threads)
+    engine, runtime = caller._open.engine, caller._open.runtime
+    tasks = (caller._task(Request(prompt), None, False) for prompt in race.prompts)
+    # One at a time on a warm Caller, or all in one batch.
+    ended = (next(engine.run_all([task])) for task in tasks) if race.contestant == "ours-single" else engine.run_all(tasks)
+    works = [engine.work, *([runtime.embedder.work] if "embedder" in vars(runtime) else [])]
+    started, before = time.perf_counter(), sum(work.seconds for work in works)
+    for number, (index, pending) in enumerate(ended):
+        calls = None if pending.error else [vars(call) for call in pending.value.calls]
+        _emit(index=number if race.contestant == "ours-single" else index, calls=calls, seconds=pending.seconds, tokens=pending.evaluated)
+    inside = sum(work.seconds for work in works) - before
+    _emit(share_in_llama=inside / (time.perf_counter() - started), tokens_a_second=engine.work.tokens / max(engine.work.seconds, 1e-9))
+
+
+def _after_edit(race: Race) -> None:
+    """The first call after one of 40 functions, with a 200-value enum, is edited."""
+    from ..calling.caller import Caller
+
+    def functions(edit: int) -> list[dict[str, Any]]:
+        bay = {"type": "string", "enum": [f"bay-{number}" for number in range(edit, 200 + edit)]}
+        padding = [{"name": f"spare_{n}", "description": f"Run maintenance routine {n}."} for n in range(40)]
+        return [{"name": "reserve_bay", "description": "Reserve a loading bay.", "parameters": {"bay": bay}}, *[*race.functions, *padding][:39]]
+
+    caller = Caller(functions(0), model=race.model, threads=race.threads)
+    caller.call("Reserve loading bay-17")
+    started = time.perf_counter()
+    caller.call("Reserve loading bay-200", functions=functions(1))
+    _emit(seconds_after_edit=time.perf_counter() - started)
+
+
+def _plain_rate(race: Race) -> None:
+    """One prompt of 512 tokens in one batch, as llama-bench's pp512 measures it."""
+    from ..engine.context import Context, Piece
+    from ..engine.model import Model
+
+    context = Context(Model(Path(race.model)), _PLAIN_TOKENS, race.threads, 1, _PLAIN_TOKENS)
+    rates = []
+    for _ in range(4):  # the first only warms up
+        context.forget(0)
+        started = time.perf_counter()
+        context.decode([Piece(0, 0, list(range(_PLAIN_TOKENS)), 1)])
+        context.logits(_PLAIN_TOKENS - 1)
+        rates.append(_PLAIN_TOKENS / (time.perf_counter() - started))
+    _emit(plain_tokens_a_second=sorted(rates[1:])[1])
+
+
+def main() -> None:
+    import resource
+
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # as the command does
+    race = Race(**json.load(sys.stdin))
+    special = {"llama-server": _llama_server, "after-edit": _after_edit, "plain-rate": _plain_rate}
+    special.get(race.contestant, _ours if race.contestant.startswith("ours") else _stock)(race)
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    _emit(peak_megabytes=peak / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+if __name__ == "__main__":
+    main()
