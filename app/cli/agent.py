@@ -1,0 +1,69 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import flags
+from .terminal import brief, harmless, require, say
+
+
+def agent(
+    task: Annotated[str, typer.Argument(help="What to get done, in plain words.")],
+    tools: Annotated[list[Path] | None, typer.Option(help="A Python file of typed functions. May repeat.")] = None,
+    mcp: Annotated[Path | None, typer.Option(help="An mcpServers file.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Run every tool without asking.")] = False,
+    allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run this tool without asking. May repeat.")] = None,
+    hint: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A tool known to be right. May repeat.")] = None,
+    max_actions: Annotated[int, typer.Option(min=0, help="After this many it must answer.")] = 5,
+    tool_timeout: Annotated[float, typer.Option(min=0.01, help="Seconds that one tool may take.")] = 30.0,
+    trace: Annotated[Path | None, typer.Option(help="Save the trajectory, as `app train` reads it.")] = None,
+    model: flags.Model = None,
+    embedder: flags.Embedder = None,
+    method: flags.Method = "fused",
+    threads: flags.Threads = None,
+    gpu_layers: flags.GpuLayers = -1,
+    context_size: flags.ContextSize = flags.CONTEXT_SIZE,
+) -> None:
+    """Solve a task by running tools, and print the answer."""
+    from ..agent.agent import Agent
+    from ..agent.trajectory import Step
+    from ..calling.caller import Caller
+    from ..dialects.messages import Call
+    from ..storage.files import check_writable, to_json
+
+    if not tools and not mcp:
+        raise InputError("name the tools with --tools FILE.py or --mcp CONFIG")
+    can_ask = sys.stdin is not None and sys.stdin.isatty()
+    if not (can_ask or yes or allow):
+        raise InputError("there is no terminal to ask on before running a tool; pass --yes, or --allow NAME")
+    if mcp:
+        require("mcp", "mcp")
+    if trace:
+        check_writable(trace, [*(tools or ()), *filter(None, [mcp])])
+
+    def approve(call: Call) -> bool:
+        if yes or call.name in (allow or ()):
+            return True
+        if not can_ask:
+            say(f"Refused {call.name}: there is no terminal to ask on, and --allow does not name it")
+            return False
+        print(harmless(f"Run {call.name} {to_json(call.parameters)}? [y/N] "), end="", file=sys.stderr, flush=True)
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    def show(step: Step) -> None:
+        say(f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}\nResult:  {brief(step.observation, 300)}")
+
+    caller = Caller(
+        model=model, embedder=embedder, method=method, threads=threads, gpu_layers=gpu_layers, context_size=context_size
+    )
+    say(f"Model: {caller.model}")
+    with Agent(tools or (), mcp=mcp, caller=caller, approve=approve, max_actions=max_actions, tool_timeout=tool_timeout) as solver:
+        if unknown := [name for name in allow or () if name not in solver.catalog]:
+            raise InputError(f"--allow {unknown[0]}: no tool has that name")
+        trajectory = solver.run(task, hints=hint or (), on_step=show)
+    if trace:
+        trajectory.save(trace)
+    print(harmless(trajectory.answer or "The model gave no answer."))
+    raise typer.Exit(int(trajectory.gave_up))

@@ -1,0 +1,73 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from . import flags
+from .run import SAMPLE_PROMPTS
+from .terminal import require, say, table
+
+
+class Peer(StrEnum):
+    stock = "stock"
+    stock_our_grammar = "stock-our-grammar"
+    no_grammar = "no-grammar"
+
+
+def bench(
+    functions: flags.Functions = None,
+    source: Annotated[Path, typer.Option("-i", "--input", help="The prompts; with labels, accuracy is scored.")] = SAMPLE_PROMPTS,
+    output: Annotated[Path | None, typer.Option("-o", "--output", "--json", help="Write the figures as JSON.")] = None,
+    chart: Annotated[Path | None, typer.Option(help="Draw them, as .svg or .png.")] = None,
+    peer: Annotated[list[Peer] | None, typer.Option(help="How to run llama-cpp-python. May repeat. Default: every way.")] = None,
+    llama_server: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A native llama-server.")] = None,
+    rounds: Annotated[int, typer.Option(min=1, help="Times to run each in turn; the median counts.")] = 1,
+    model: flags.Model = None,
+    threads: flags.Threads = None,
+) -> None:
+    """Measure speed and accuracy beside stock llama-cpp-python and llama-server."""
+    import os
+    from dataclasses import asdict, astuple
+
+    from ..batch.prompts import PromptFile
+    from ..engine.model import usable_cores
+    from ..evaluation.bench import Bench, make_race
+    from ..evaluation.cases import read_cases
+    from ..storage.files import check_writable, to_json, write_text
+    from ..weights.locate import locate, models_folder
+
+    catalog, entries = flags.load_catalog(functions), PromptFile(source)
+    cases = read_cases(source) if entries.fields & {"name", "calls"} else None
+    prompts = [case.entry.prompt for case in cases] if cases else [entry.prompt for entry in entries if not entry.error]
+    if not prompts:
+        raise InputError(f"{source}: holds no prompt")
+    for path in filter(None, (output, chart)):
+        check_writable(path, [source, *(functions or ())])
+    if chart:
+        require("chart", "matplotlib")
+        if chart.suffix not in (".svg", ".png"):
+            raise InputError(f"{chart}: a chart is a .svg or a .png")
+    located, threads = locate(model), threads or usable_cores()
+    # The contestants get empty cache folders, and must still find the models.
+    os.environ["APP_MODELS_DIR"] = str(models_folder())
+    say(title := f"{located.name}, {threads} threads, {len(catalog)} functions, {len(prompts)} prompts")
+    race = make_race(located.path, threads, catalog, prompts)
+    standings, facts = Bench(race, catalog, cases).run(peer or list(Peer), llama_server and llama_server.resolve(), rounds)
+
+    header = ("", "seconds", "calls/s", "median ms", "p95 ms", "first result s", "tokens/call", "peak MB", "valid", "right %")
+    styles = ("", ".1f", ".2f", ".0f", ".0f", ".1f", ".0f", ".0f", "", ".0f")
+    print(table(header, [["" if v is None else format(v, s) for v, s in zip(astuple(row), styles, strict=True)] for row in standings]))
+    print(
+        f"\nIn a batch, {facts['share_in_llama']:.0%} of our time is inside llama.cpp, at {facts['our_tokens_a_second']:.0f} tokens a second: "
+        f"{facts['our_tokens_a_second'] / facts['plain_tokens_a_second']:.0%} of its plain batched rate ({facts['plain_tokens_a_second']:.0f})."
+        f"\nThe first call after one of 40 functions is edited takes {1000 * facts['seconds_after_edit']:.0f} ms."
+    )
+    if output:
+        head = {"format": 1, "model": located.name, "threads": threads, "prompts": len(prompts)}
+        write_text(output, to_json(head | facts | {"standings": [asdict(row) for row in standings]}, indent=2) + "\n")
+    if chart:
+        from ..evaluation.chart import draw
+
+        draw(standings, title, chart)

@@ -1,0 +1,103 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from . import flags
+from .terminal import brief, harmless, progress, say, table
+
+if TYPE_CHECKING:
+    from ..evaluation.scoring import Report
+
+
+class Technique(StrEnum):
+    ranking = "ranking"
+    judging = "judging"
+    signatures = "signatures"
+    leaning = "leaning"
+    checking = "checking"
+    drafts = "drafts"
+    forcing = "forcing"
+
+
+def evaluate(
+    paths: Annotated[list[Path], typer.Argument(help="Labelled prompts, BFCL files or retrieval queries.")],
+    functions: flags.Functions = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", "--json", help="Write figures and misses as JSON.")] = None,
+    misses: Annotated[bool, typer.Option(help="List the misses.")] = True,
+    limit: Annotated[int | None, typer.Option(min=1, help="At most this many cases a file, spread evenly.")] = None,
+    without: Annotated[list[Technique] | None, typer.Option(help="Switch a technique off, to measure it. May repeat.")] = None,
+    multi: flags.Multi = False,
+    require_call: flags.RequireCall = False,
+    min_confidence: flags.MinConfidence = None,
+    think: flags.Think = False,
+    model: flags.Model = None,
+    embedder: flags.Embedder = None,
+    method: flags.Method = "fused",
+    threads: flags.Threads = None,
+    gpu_layers: flags.GpuLayers = -1,
+    context_size: flags.ContextSize = flags.CONTEXT_SIZE,
+) -> None:
+    """Score a model on labelled requests."""
+    from dataclasses import asdict
+
+    from ..batch.answering import Answering
+    from ..calling.pipeline import Pipeline
+    from ..calling.request import Options
+    from ..calling.runtime import Runtime, Settings
+    from ..calling.searching import search_all
+    from ..catalog import Catalog
+    from ..evaluation.cases import read_cases
+    from ..evaluation.scoring import score_calls, score_searches
+    from ..storage.files import check_writable, to_json, write_text
+
+    if output:
+        check_writable(output, [*paths, *(functions or ())])
+    sets = []
+    for path in paths:
+        cases = read_cases(path)
+        if limit and limit < len(cases):
+            cases = [cases[number * len(cases) // limit] for number in range(limit)]
+        beside = (path if path.is_dir() else path.parent) / flags.SAMPLE_FUNCTIONS.name
+        files = functions or ([beside] if beside.exists() else flags.definition_paths(None, model))
+        if not files and not all(case.entry.get("functions") for case in cases):
+            raise InputError(f"{path}: name the function definitions with -f")
+        sets.append((path, cases, flags.load_catalog(files) if files else Catalog()))
+
+    runtime, reports = Runtime(Settings(model, embedder, method, threads, gpu_layers, context_size)), []
+    for path, cases, catalog in sets:
+        if cases[0].tools:
+            say(f"{path}: searching by the {method} method")
+            reports.append(score_searches(path.name, cases, search_all(runtime, catalog, [c.entry.prompt for c in cases], 5)))
+            continue
+        say(f"{path}: {len(cases)} cases on {runtime.located.name}")
+        several = multi or any(len(case.calls) > 1 for case in cases)
+        options = Options(several, require_call, min_confidence, think, without=frozenset(without or ()))
+        pipeline, rows = Pipeline(runtime), []
+        pipeline.prepare(catalog, options)
+        with progress(len(cases)) as step:
+            for row in Answering(pipeline, catalog, options)(case.entry for case in cases):
+                rows.append(row)
+                step("")
+        reports.append(score_calls(path.name, cases, rows, catalog))
+    if output:
+        name = runtime.located.name if "located" in vars(runtime) else None
+        write_text(output, to_json({"format": 1, "model": name, "sets": [asdict(report) for report in reports]}, indent=2) + "\n")
+    _show(reports, misses)
+
+
+def _show(reports: list["Report"], misses: bool) -> None:
+    for miss in (miss for report in reports for miss in report.misses if misses):
+        got = miss["got"] or miss.get("reason")
+        print(harmless(f"{miss['place']}: {brief(miss['prompt'], 160)}\n  got    {brief(got, 240)}\n  wanted {brief(miss['wanted'], 240)}"))
+    for columns in dict.fromkeys(tuple(report.figures) for report in reports):
+        rows = [(r.name, r.cases, *(f or "" for f in r.figures.values())) for r in reports if tuple(r.figures) == columns]
+        print("\n" + table(("% (95% interval)", "cases", *columns), rows))
+    if judged := [report for report in reports if report.right_by_confidence]:
+        rows = [
+            (r.name, *(f"{f.percent:.0f}% of {f.of}" if f else "" for f in r.right_by_confidence.values()), f"{r.confidence_auc:.2f}" if r.confidence_auc is not None else "")
+            for r in judged
+        ]
+        print("\n" + table(("right, by confidence", *judged[0].right_by_confidence, "AUC"), rows))

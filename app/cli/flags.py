@@ -1,0 +1,84 @@
+"""Flags that several commands share."""
+
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Option
+
+from ..errors import InputError
+from .terminal import say
+
+if TYPE_CHECKING:
+    from ..calling.pipeline import Pipeline
+    from ..calling.runtime import Settings
+    from ..catalog import Catalog
+
+SAMPLE_FUNCTIONS = Path("data/input/functions_definition.json")
+CONTEXT_SIZE = 4096
+
+Functions = Annotated[
+    list[Path] | None,
+    Option(
+        "-f",
+        "--functions_definition",
+        "--functions-definition",
+        help="Function definitions: a JSON, JSON Lines or YAML file, or a folder. May repeat.",
+    ),
+]
+Model = Annotated[
+    str | None, Option(envvar="APP_MODEL", help="A known name, a hub repository, a GGUF file or a trained folder.")
+]
+Embedder = Annotated[str | None, Option(help="The sentence embedder: a known name, a repository or a GGUF.")]
+Method = Annotated[Literal["fused", "dense", "bm25", "toolgen"], Option(help="How functions are ranked.")]
+Threads = Annotated[int | None, Option(min=1, max=512, help="Default: the cores that this process may use.")]
+GpuLayers = Annotated[int, Option(min=-1, help="Layers on Metal or CUDA, where the build has it; -1 is all.")]
+ContextSize = Annotated[int, Option(min=256, help="Tokens that the model can hold.")]
+Multi = Annotated[bool, Option("--multi", help="Allow several calls for one request.")]
+RequireCall = Annotated[bool, Option("--require-call", help="Never decline: always call the closest function.")]
+MinConfidence = Annotated[float | None, Option(min=0, max=1, help="Decline below this. Default: the model's own.")]
+Think = Annotated[bool, Option("--think", help="Let Qwen3 reason, for at most 512 tokens, before it calls.")]
+Context = Annotated[str | None, Option(help="Facts that requests may rely on, such as who is asking.")]
+History = Annotated[str | None, Option(help="Earlier turns as OpenAI messages: a JSON file, or the JSON itself.")]
+Now = Annotated[str | None, Option(help='The ISO 8601 time against which "tomorrow" is read. Default: the clock.')]
+PromptField = Annotated[str, Option(help="The key or column that holds the prompt.")]
+
+
+def definition_paths(paths: list[Path] | None, model: str | None) -> list[Path] | None:
+    """A trained model brings its own catalogue."""
+    own = Path(model or "", "functions.json")
+    return paths or ([own] if model and own.is_file() else None)
+
+
+def load_catalog(paths: list[Path] | None) -> "Catalog":
+    from ..catalog import Catalog
+
+    if not paths and not SAMPLE_FUNCTIONS.exists():
+        raise InputError(f"name the function definitions with -f (there is no {SAMPLE_FUNCTIONS} here)")
+    # A large catalogue is a million small objects that all stay, and collecting among them doubles the time.
+    gc.disable()
+    try:
+        return Catalog.load(*(paths or [SAMPLE_FUNCTIONS]))
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def read_history(given: str | None) -> Any:
+    from ..dialects.messages import read_messages
+    from ..storage.documents import parse_json, read_document
+
+    if given is None:
+        return None
+    history = parse_json(given, "--history") if given.lstrip()[:1] == "[" else read_document(Path(given))
+    read_messages(history, "--history")
+    return history
+
+
+def start_pipeline(settings: "Settings") -> "Pipeline":
+    from ..calling.pipeline import Pipeline
+    from ..calling.runtime import Runtime
+
+    pipeline = Pipeline(Runtime(settings))
+    say(f"Model: {pipeline.runtime.located.name} ({pipeline.engine.threads} threads)")
+    return pipeline

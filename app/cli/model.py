@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from ..errors import InputError
+from .terminal import say, table
+
+commands = typer.Typer(help="Download, convert and find models.", no_args_is_help=True, rich_markup_mode=None)
+Name = Annotated[str | None, typer.Argument(help="A known name or a hub repository. Default: the model in use.")]
+
+
+@commands.command()
+def pull(name: Name = None) -> None:
+    """Download a model and the embedder, so that later runs need no network."""
+    from ..weights.known import DEFAULT_EMBEDDER
+    from ..weights.locate import locate
+
+    for located in dict.fromkeys((locate(name, retry=True), locate(DEFAULT_EMBEDDER))):
+        say(f"{located.name}: {located.path}")
+
+
+@commands.command("list")
+def list_models() -> None:
+    """List the known models, and which of them are here."""
+    from ..weights.known import DEFAULT_MODEL, KNOWN
+    from ..weights.locate import stored_path
+
+    rows = []
+    for source in KNOWN.values():
+        stored = stored_path(source.name)
+        role = "embedder" if source.embedder else "default" if source.name == DEFAULT_MODEL else "model"
+        size = f"{stored.stat().st_size / 1e6:,.0f} MB" if stored.exists() else "not downloaded"
+        rows.append((source.name, role, source.repository, size))
+    print(table(("name", "role", "repository", "here"), rows))
+
+
+@commands.command()
+def path(name: Name = None) -> None:
+    """Print the path of a model's GGUF, downloading it if need be."""
+    from ..weights.locate import locate
+
+    print(locate(name).path.resolve())
+
+
+@commands.command()
+def convert(
+    source: Annotated[str, typer.Argument(help="A known name, a hub repository or a folder of safetensors.")],
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
+    quantisation: Annotated[
+        Literal["Q8_0", "Q4_0", "F16", "BF16"] | None, typer.Option(help="Default: Q8_0, and F16 for embedders.")
+    ] = None,
+) -> None:
+    """Convert safetensors to a GGUF, without torch, and print its path."""
+    from ..storage.files import check_writable
+    from ..weights import convert as converter
+    from ..weights.locate import locate_checkpoint, stored_path
+
+    if output and output.suffix != ".gguf":
+        raise InputError(f"{output}: the output's name must end in .gguf")
+    name = Path(source).resolve().name if Path(source).is_dir() else source
+    target = output or stored_path(f"{name}-{quantisation}" if quantisation not in (None, "Q8_0") else name)
+    check_writable(target, [])
+    converter.convert(locate_checkpoint(source), target, name, quantisation)
+    print(target.resolve())

@@ -1,0 +1,138 @@
+import time
+from collections import Counter
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from . import flags
+from .grammar import save_grammar
+from .terminal import brief, progress, require, say
+
+if TYPE_CHECKING:
+    from ..batch.journal import Row
+    from ..batch.prompts import PromptFile
+    from ..batch.run import Answerer, Run
+
+SAMPLE_PROMPTS = Path("data/input/function_calling_tests.json")
+SAMPLE_RESULTS = Path("data/output/function_calling_results.json")
+
+
+def run(
+    functions: flags.Functions = None,
+    source: Annotated[Path, typer.Option("-i", "--input", help="The prompts; - is standard input.")] = SAMPLE_PROMPTS,
+    output: Annotated[Path, typer.Option("-o", "--output", help="The results; - is standard output.")] = SAMPLE_RESULTS,
+    details: Annotated[Path | None, typer.Option(help="JSON Lines of each result's status, time and confidence.")] = None,
+    prompt_field: flags.PromptField = "prompt",
+    keep: Annotated[str, typer.Option(help="Fields to copy into the results, such as id,topic.")] = "",
+    retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Redo only what failed last time.")] = False,
+    multi: flags.Multi = False,
+    require_call: flags.RequireCall = False,
+    min_confidence: flags.MinConfidence = None,
+    think: flags.Think = False,
+    context: flags.Context = None,
+    history: flags.History = None,
+    now: flags.Now = None,
+    model: flags.Model = None,
+    embedder: flags.Embedder = None,
+    method: flags.Method = "fused",
+    threads: flags.Threads = None,
+    gpu_layers: flags.GpuLayers = -1,
+    context_size: flags.ContextSize = flags.CONTEXT_SIZE,
+    ray: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Spread the prompts over a Ray cluster.")] = None,
+) -> None:
+    """Turn a file of prompts into a file of calls."""
+    from ..batch.answering import Answering, Defaults
+    from ..batch.journal import Journal
+    from ..batch.prompts import PromptFile
+    from ..batch.run import Run
+    from ..calling.request import Options, read_now
+    from ..calling.runtime import Settings
+    from ..catalog import Catalog
+    from ..catalog.catalog import definition_files
+    from ..grammar import call_grammar
+    from ..storage.cache import digest
+    from ..storage.files import check_writable
+    from ..weights.locate import identity
+
+    functions = flags.definition_paths(functions, model)
+    catalog = flags.load_catalog(functions) if functions else None
+    prompts = PromptFile(source, prompt_field)
+    if catalog is None and prompts.needs_catalog:
+        functions = [flags.SAMPLE_FUNCTIONS]
+        catalog = flags.load_catalog(None)
+    kept = _kept_fields(keep, prompts)
+    read_now(now)
+    options, defaults = Options(multi, require_call, min_confidence, think), Defaults(context, flags.read_history(history), now)
+    settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
+    inputs = [source, *definition_files(functions or ()), *(Path(name) for name in (model, history) if name and len(name) < 250)]
+    check_writable(output, inputs)
+    if details:
+        check_writable(details, [*inputs, output])
+    if ray:
+        require("ray", "ray")
+    if catalog and functions:
+        say(f"Grammar: {save_grammar(call_grammar(catalog), functions[0].resolve().stem)}")
+
+    catalog = catalog or Catalog()
+    answerer: Answerer
+    if ray:
+        from ..batch.cluster import Assignment, answer_on_cluster
+
+        say(f"Model: {model or 'the default'}, on each worker")
+        assignment = Assignment(settings, [function.model_dump() for function in catalog], options, defaults, kept)
+        answerer = partial(answer_on_cluster, ray, assignment)
+    else:
+        pipeline = flags.start_pipeline(settings)
+        pipeline.prepare(catalog, options)
+        answerer = Answering(pipeline, catalog, options, defaults, kept)
+    # The context's size is left out, so that --retry-failed can raise it.
+    choices = (prompt_field, kept, options, defaults, identity(model), embedder, method)
+    key = digest(prompts.text, prompts.kind, catalog.fingerprint, repr(choices))
+    with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
+        _work_through(Run(prompts, journal, output, details), answerer)
+        raise typer.Exit(1 if journal.failed else 0)
+
+
+def _kept_fields(keep: str, prompts: "PromptFile") -> tuple[str, ...]:
+    names = tuple(filter(None, map(str.strip, keep.split(","))))
+    for name in names:
+        if name in ("prompt", "name", "parameters", "calls"):
+            raise InputError(f"--keep {name}: the results have a field of that name already")
+        if len(prompts) and name.lower() not in prompts.fields:
+            raise InputError(f"--keep {name}: no entry of {prompts.name} has that field")
+    return names
+
+
+def _line(row: "Row") -> str:
+    result, details = row["result"], row["details"]
+    calls = [
+        f"{call['name']}({', '.join(f'{key}={value!r}' for key, value in call['parameters'].items())})"
+        for call in result.get("calls", [result])
+        if call["name"]
+    ]
+    answer = brief("; ".join(calls), 120) or f"{details['status']}: {brief(details['reason'], 240)}"
+    return f"{brief(result['prompt'])} → {answer}  {details['seconds']:.1f} s"
+
+
+def _work_through(run: "Run", answerer: "Answerer") -> None:
+    total, done, started = len(run.prompts), len(run.journal), time.monotonic()
+    if done:
+        say(f"Going on from an earlier run: {done} of {total} are done")
+    statuses: Counter[str] = Counter()
+    try:
+        with progress(total, done) as step:
+            for row in run.answer(answerer):
+                statuses[row["details"]["status"]] += 1
+                step(_line(row))
+    except KeyboardInterrupt:
+        say(f"Stopped at {len(run.journal)} of {total}." + " The same command goes on from here." * bool(run.journal.path))
+        raise typer.Exit(130) from None
+    run.write()
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "nothing to do"
+    say(f"{total - done} prompts in {time.monotonic() - started:.1f} s ({counts}). Results: {run.output}")
+    if run.journal.failed:
+        say(f"{len(run.journal.failed)} failed; --details gives the reasons, and --retry-failed redoes only those.")
