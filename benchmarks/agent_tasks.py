@@ -126,7 +126,9 @@ def main(model):
                 for step in trajectory.steps
             )
             solved = bool(trajectory.steps) and check(trajectory.answer)
-            steps = "".join(f"\n    {s.thought} → {s.name} {s.parameters} → {s.observation!r:.60}" for s in trajectory.steps)
+            steps = "".join(
+                f"\n    {s.thought} → {s.name} {s.parameters} → {s.observation!r:.60}" for s in trajectory.steps
+            )
             print(f"{'solved' if solved else 'FAILED'}: {task}{steps}\n    {trajectory.answer}", flush=True)
             return solved, invalid
 

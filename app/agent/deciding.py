@@ -43,7 +43,9 @@ class Decider:
     def _job(self, ending: str, limit: int) -> Generate:
         # A ToolGen model needs no list of tools.
         text = turns.transcript(() if self._toolgen else self._listed, self.trajectory.task, self.trajectory.steps)
-        return Generate(self._examples + self._vocabulary.encode_plain(text + ending), limit, keep=(len(self._examples),))
+        return Generate(
+            self._examples + self._vocabulary.encode_plain(text + ending), limit, keep=(len(self._examples),)
+        )
 
     def _line(self, ending: str, limit: int) -> Task[tuple[str, bool]]:
         """A line of free text, and whether the model gave up in every try."""
@@ -102,13 +104,18 @@ class Decider:
             options[tuple(toolgen.manifest.finish.tokens)] = None
         prefix = toolgen.prompt(turns.situation(self.trajectory.task, self.trajectory.steps))
         special = frozenset(token for tokens in options for token in tokens)
-        generated = yield from generate(Generate(prefix, max(map(len, options)) + 1, token_grammar(options).text, special=special))
+        generated = yield from generate(
+            Generate(prefix, max(map(len, options)) + 1, token_grammar(options).text, special=special)
+        )
         return options.get(tuple(generated.tokens))
 
     def _by_name(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Function | None]:
         options: dict[str, Function | None] = {f" {' '.join(tool.name.split())} ": tool for tool in tools}
         options = {word + "{": tool for word, tool in options.items()} | ({f" {FINISH}\n": None} if may_finish else {})
-        job, grammar = self._job(f"Thought: {thought}\nAction:", max(len(w.encode()) for w in options) + 1), choice_grammar(options)
+        job, grammar = (
+            self._job(f"Thought: {thought}\nAction:", max(len(w.encode()) for w in options) + 1),
+            choice_grammar(options),
+        )
         job.grammar, job.guide = grammar.text, Forcing(grammar)
         return options.get((yield from generate(job)).text)
 
@@ -120,7 +127,9 @@ class Decider:
         for step in steps:
             claims.claim(step.parameters)
         try:
-            filled = yield from Filler(Writer(self.pipeline.dialect, request, Options(), Trace()), function, claims).fill()
+            filled = yield from Filler(
+                Writer(self.pipeline.dialect, request, Options(), Trace()), function, claims
+            ).fill()
         except CallError:
             return None
         repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)

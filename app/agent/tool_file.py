@@ -27,7 +27,9 @@ def _serve(path: Path, pipe: Connection) -> None:
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         module.__file__ = str(path)
         exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
-        own = [name for name, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == _MODULE]
+        own = [
+            name for name, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == _MODULE
+        ]
         catalog = Catalog(vars(module)[name] for name in getattr(module, "__all__", own) if not name.startswith("_"))
     except (Exception, SystemExit) as error:
         pipe.send(f"{type(error).__name__}: {error}")

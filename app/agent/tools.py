@@ -52,7 +52,9 @@ class PythonTools:
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         results: list[str] = []
-        thread = threading.Thread(target=lambda: results.append(invoke(self.catalog[name].origin, arguments)), daemon=True)
+        thread = threading.Thread(
+            target=lambda: results.append(invoke(self.catalog[name].origin, arguments)), daemon=True
+        )
         thread.start()
         thread.join(timeout)
         return results[0] if results else timed_out(timeout)

@@ -14,7 +14,9 @@ from .trajectory import Step
 
 _LONGEST_OBSERVATION = 1000
 _LONGEST_SUMMARY = 140
-GIVING_UP = re.compile(r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b", re.IGNORECASE)
+GIVING_UP = re.compile(
+    r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b", re.IGNORECASE
+)
 
 
 def shortened(observation: str) -> str:
@@ -26,7 +28,11 @@ def shortened(observation: str) -> str:
 def one_line(text: str) -> str:
     """On one line, an observation cannot pass for a step of its own."""
     try:
-        return as_json(json.loads(text)) if text.lstrip()[:1] in ("[", "{") else " | ".join(filter(None, map(str.strip, text.splitlines())))
+        return (
+            as_json(json.loads(text))
+            if text.lstrip()[:1] in ("[", "{")
+            else " | ".join(filter(None, map(str.strip, text.splitlines())))
+        )
     except (ValueError, RecursionError):
         return " ".join(text.split())
 
@@ -43,7 +49,10 @@ def situation(task: str, steps: Sequence[Step]) -> str:
 def as_request(task: str, steps: Sequence[Step]) -> Request:
     progress = []
     for step in steps:
-        progress += [Message("assistant", calls=(Call(step.name, step.parameters),)), Message("tool", one_line(step.observation))]
+        progress += [
+            Message("assistant", calls=(Call(step.name, step.parameters),)),
+            Message("tool", one_line(step.observation)),
+        ]
     return Request(task, progress=tuple(progress))
 
 

@@ -112,8 +112,12 @@ class PromptFile:
         else:
             raise InputError(f"{self.name}: no column is called {self.field!r}; name one with --prompt-field")
         # A quote that is never closed would swallow the rows after it.
-        reader = csv.reader(io.StringIO(self.text, newline=None), delimiter=delimiter, strict=True,
-                            skipinitialspace=any(f"{delimiter} {name}" in self.text[:4096] for name in header[1:] if name))
+        reader = csv.reader(
+            io.StringIO(self.text, newline=None),
+            delimiter=delimiter,
+            strict=True,
+            skipinitialspace=any(f"{delimiter} {name}" in self.text[:4096] for name in header[1:] if name),
+        )
         last_line, past_header = 0, False
         try:
             for row in reader:
@@ -123,7 +127,9 @@ class PromptFile:
                 elif len(header) == 1:
                     yield place, {header[0]: delimiter.join(row)}
                 elif any(cell.strip() for cell in row[len(header) :]):
-                    problem = f"{place}: {len(row)} cells under {len(header)} columns; quote text that holds {delimiter!r}"
+                    problem = (
+                        f"{place}: {len(row)} cells under {len(header)} columns; quote text that holds {delimiter!r}"
+                    )
                     yield place, _Broken(delimiter.join(row), problem)
                 else:
                     yield place, dict(zip(header, row, strict=False))

@@ -44,4 +44,6 @@ class Run:
             raise self._unwritable(error) from error
 
     def _unwritable(self, error: OSError) -> GramcallError:
-        return GramcallError(f"{self.output}: cannot be written: {error.strerror}; the same command will go on from here")
+        return GramcallError(
+            f"{self.output}: cannot be written: {error.strerror}; the same command will go on from here"
+        )

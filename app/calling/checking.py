@@ -71,7 +71,9 @@ def _own_before_background(value: Any, claims: Claims) -> Any:
     return next((text for text in own if re.sub(r"\d+", "0", text) == re.sub(r"\d+", "0", value)), value)
 
 
-def check(value: Any, member: Member, function: Function, claims: Claims, derived: tuple[str, ...]) -> tuple[Any, Verdict]:
+def check(
+    value: Any, member: Member, function: Function, claims: Claims, derived: tuple[str, ...]
+) -> tuple[Any, Verdict]:
     offers, node = claims.offers, member.node
     mended = _pruned(respelled(_own_before_background(value, claims), offers, claims.unused()), node, offers)
     if mended != value and not function.compiled.violation({member.name: mended}, under=member.name):
@@ -98,4 +100,8 @@ def _is_settled(value: Any, node: Node, function: Function) -> bool:
     if "default" in node.notes:
         return bool(value == node.notes["default"])
     options = re.findall(r"\b([\w-]+) or ([\w-]+)\)", function.description)
-    return isinstance(value, str) and bool(value) and any(word.lower().startswith(value.lower()) for pair in options for word in pair)
+    return (
+        isinstance(value, str)
+        and bool(value)
+        and any(word.lower().startswith(value.lower()) for pair in options for word in pair)
+    )

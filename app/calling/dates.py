@@ -65,4 +65,8 @@ def wants_date(member: Member, dated: bool) -> bool:
         return False
     if notes.get("format") in ("date", "date-time") or re.search(r"yyyy-mm-dd(?![T ]hh)", wording, re.IGNORECASE):
         return True
-    return dated and not re.search("hh:mm|dd[/.-]mm|mm[/.-]dd", wording, re.IGNORECASE) and bool(re.search(r"\b(?:date|day|deadline|due)\b", wording, re.IGNORECASE))
+    return (
+        dated
+        and not re.search("hh:mm|dd[/.-]mm|mm[/.-]dd", wording, re.IGNORECASE)
+        and bool(re.search(r"\b(?:date|day|deadline|due)\b", wording, re.IGNORECASE))
+    )

@@ -29,7 +29,9 @@ def is_number(value: Any) -> bool:
 
 
 def _equals(offer: Offer, number: float) -> bool:
-    return offer.kind == "number" and (float(offer.text) if isinstance(number, float) else Decimal(offer.text)) == number
+    return (
+        offer.kind == "number" and (float(offer.text) if isinstance(number, float) else Decimal(offer.text)) == number
+    )
 
 
 def places(value: Any, offers: Offers) -> list[Span]:
@@ -60,11 +62,15 @@ def respelled(value: Any, offers: Offers, unused: list[Offer]) -> Any:
     whole = [offer.text for offer in unused if offer.kind in ("quoted", "tail", "code")]
     if value in whole:
         return value
-    if cut := next((text for text in whole if value and text.startswith(value + '"')), None):  # it ended at an inner quote
+    if cut := next(
+        (text for text in whole if value and text.startswith(value + '"')), None
+    ):  # it ended at an inner quote
         return cut
     if same := next((text for text in whole if text.strip().lower() == value.strip().lower()), None):
         return same
-    word_end = re.search(rf"\b{re.escape(value)}[^\W\d_]*", offers.text) if value[-4:].isalpha() and len(value) > 3 else None
+    word_end = (
+        re.search(rf"\b{re.escape(value)}[^\W\d_]*", offers.text) if value[-4:].isalpha() and len(value) > 3 else None
+    )
     if word_end and not re.search(rf"{re.escape(value)}\b", offers.text) and word_end[0] != f"{value}s":
         return word_end[0]
     if value in offers.text:

@@ -11,14 +11,13 @@ from ..catalog import Function
 from ..dialects import signatures
 from ..dialects.dialect import as_json
 from ..dialects.messages import Call, Message
-from ..engine.jobs import Generated, Sampling, Score, Task, score
-from ..errors import CallError
+from ..engine.jobs import Generated, Score, Task, score
 from ..grammar import argument_grammar, value_grammar
 from ..schema.schema import Violation
 from ..schema.shapes import Constant, Member, Number, Text
 from .checking import Claims, Verdict, check
 from .dates import date_spellings, wants_date
-from .evidence import has_two_parts, is_number, is_pattern, leaves, mention
+from .evidence import has_two_parts, is_number, is_pattern, mention
 from .retrying import Attempt, until_valid
 from .steering import Leaning
 from .writing import RunawayError, Writer, probability
@@ -122,12 +121,18 @@ class Filler:
         shown: dict[str, Any] = {}
         for member in self.function.compiled.members:
             leaning = self._leaning(filled, attempt, [member])
-            absence = self._absence_bias(member, leaning) if not member.required and self.writer.options.uses("leaning") else 0.0
+            absence = (
+                self._absence_bias(member, leaning)
+                if not member.required and self.writer.options.uses("leaning")
+                else 0.0
+            )
             if absence is None:
                 continue
             prefix = self._prefix(self.messages, shown, member.name)
             try:
-                written = yield from self._argument(prefix, keep, member, leaning, attempt, None if member.required else absence)
+                written = yield from self._argument(
+                    prefix, keep, member, leaning, attempt, None if member.required else absence
+                )
                 text = written.text[1:-1]
                 words = {"True": True, "False": False, "None": None}
                 value = words[text] if text in words else text[2:-1] if text[0] == "r" else parse(text)
@@ -142,12 +147,22 @@ class Filler:
             shown[member.name] = filled.arguments.get(member.name)
 
     def _argument(
-        self, prefix: list[int], keep: tuple[int, ...], member: Member, leaning: Leaning, attempt: Attempt, absence: float | None
+        self,
+        prefix: list[int],
+        keep: tuple[int, ...],
+        member: Member,
+        leaning: Leaning,
+        attempt: Attempt,
+        absence: float | None,
     ) -> Task[Generated]:
         """`absence` is added to the logit of None; without it, None may not be written."""
         request = self.offers.request
-        raw = Text() in member.node.shapes and (is_pattern(member) or ("\\" in request and not re.search(r'\n|\S"\S|\d"', request)))
-        bare = raw or any(isinstance(s, Number) or isinstance(getattr(s, "value", ""), int | float) for s in member.node.shapes)
+        raw = Text() in member.node.shapes and (
+            is_pattern(member) or ("\\" in request and not re.search(r'\n|\S"\S|\d"', request))
+        )
+        bare = raw or any(
+            isinstance(s, Number) or isinstance(getattr(s, "value", ""), int | float) for s in member.node.shapes
+        )
         nudges = [(b"=None", absence or 0.0)]
         if not bare:
             # A quote or a bracket shares its token with the equals sign, so a lone one can only lead to None.
@@ -162,8 +177,12 @@ class Filler:
         written = yield from self.writer.write(prefix, grammar, leaning, attempt.sampling, keep)
         if absence is not None and not bare and written.text.startswith("=None") and written.picks[1:]:
             none = math.exp(dict(written.picks[1].rivals).get(b"None", -math.inf))
-            quoted = math.exp(max((p for text, p in written.picks[0].rivals if text[:2] in (b'="', b"=[", b"={")), default=-math.inf))
-            if math.exp(written.picks[0].logprob + absence) * none < quoted:  # it was only going to leave the quotes out
+            quoted = math.exp(
+                max((p for text, p in written.picks[0].rivals if text[:2] in (b'="', b"=[", b"={")), default=-math.inf)
+            )
+            if (
+                math.exp(written.picks[0].logprob + absence) * none < quoted
+            ):  # it was only going to leave the quotes out
                 return (yield from self._argument(prefix, keep, member, leaning, attempt, None))
         return written
 

@@ -99,7 +99,10 @@ def _texts(text: str) -> Iterator[Offer]:
         if len(match[0]) < len(text.strip()):
             yield Offer("quoted", match[group], *match.span(group))
         else:  # the whole request is in quotes
-            yield from (Offer(o.kind, o.text, o.start + match.start(group), o.end + match.start(group)) for o in _texts(match[group]))
+            yield from (
+                Offer(o.kind, o.text, o.start + match.start(group), o.end + match.start(group))
+                for o in _texts(match[group])
+            )
             return
     if (tail := _TAIL.search(text)) and not _QUOTED.fullmatch(text[tail.end() :].rstrip(".?! ")):
         yield Offer("tail", text[tail.end() :].rstrip(), tail.end(), len(text.rstrip()))

@@ -22,7 +22,9 @@ class Outcome:
         writer.trace.shortlist = [(c.function.name, c.score, c.probability) for c in self.candidates]
         whole = [filled for filled in self.calls if not filled.missing]
         first = (whole or self.calls or [None])[0]
-        chosen = next((c for c in self.candidates if first and c.function.name == first.function.name), self.candidates[0])
+        chosen = next(
+            (c for c in self.candidates if first and c.function.name == first.function.name), self.candidates[0]
+        )
         # A doubt about which function, or about a value, is weaker evidence than a doubt that any fits.
         confidence = self.fit * (1.0 if len(whole) > 1 else 0.5 + chosen.probability / 2)
         for filled in whole:
@@ -33,7 +35,9 @@ class Outcome:
         if first and not whole:
             reason = first.reason or f"the request gives no {', '.join(first.missing)} for {name}"
             missing = tuple(first.missing)
-            return replace(common, status="incomplete", function=name, found=first.arguments, missing=missing, reason=reason)
+            return replace(
+                common, status="incomplete", function=name, found=first.arguments, missing=missing, reason=reason
+            )
         if not first or confidence < writer.line:
             return replace(common, function=name, reason=f"no function fits; the closest is {name}")
         notes = [f"left out {f.function.name}: no {', '.join(f.missing)}" for f in self.calls if f.missing]

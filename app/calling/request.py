@@ -78,6 +78,8 @@ class Request:
     def offers(self) -> Offers:
         # Newest first, so that the latest value is the first on offer.
         turns = [m.content for m in reversed((*self.history, *self.progress))]
-        values = [", ".join(json.dumps(v, ensure_ascii=False) for v in c.parameters.values()) for c in self.earlier_calls]
+        values = [
+            ", ".join(json.dumps(v, ensure_ascii=False) for v in c.parameters.values()) for c in self.earlier_calls
+        ]
         background = "\n".join(filter(None, [self.context, *reversed(values), *turns]))
         return Offers(valid_text(self.text), valid_text(background), self.now)

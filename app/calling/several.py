@@ -63,14 +63,21 @@ def _repeated(writer: Writer, function: Function) -> Task[list[Filled]]:
     calls = [(yield from Filler(writer, function, Claims(writer.request.offers)).fill())]
     while calls[0].arguments and not calls[0].missing and len(calls) < MOST_CALLS:
         claims = calls[-1].claims.next_call()
-        leftovers = any(claims.is_new((o.start, o.end)) and o.end <= len(writer.request.text) for o in claims.offers.of_kind("number", "quoted", "code"))
+        leftovers = any(
+            claims.is_new((o.start, o.end)) and o.end <= len(writer.request.text)
+            for o in claims.offers.of_kind("number", "quoted", "code")
+        )
         filler = Filler(writer, function, calls[-1].claims, [filled.call for filled in calls])
         eagerness = yield from filler.eagerness()
         if eagerness < (_EAGER_WITH_LEFTOVERS if leftovers else _EAGER):
             break
         filled = yield from filler.fill()
         fresh = [span for span in filled.claims.spans if filled.claims.is_new(span)]
-        if filled.missing or any(filled.call == other.call for other in calls) or not (fresh or (leftovers and eagerness > 0.8)):
+        if (
+            filled.missing
+            or any(filled.call == other.call for other in calls)
+            or not (fresh or (leftovers and eagerness > 0.8))
+        ):
             break
         calls.append(filled)
     return calls
@@ -84,7 +91,11 @@ def several(writer: Writer, catalog: Catalog, index: Index, best: Function) -> T
         if function.name in writer.options.skip:
             continue
         found = yield from _repeated(replace(writer, request=replace(writer.request, text=part.text.strip())), function)
-        if found[0].missing and number and not any(filled.function is function and not filled.missing for filled in calls):
+        if (
+            found[0].missing
+            and number
+            and not any(filled.function is function and not filled.missing for filled in calls)
+        ):
             # "…and its derivative": the value was given for an earlier part.
             so_far = replace(writer.request, text="".join(earlier.text for earlier in parts[: number + 1]).strip())
             found = [(yield from Filler(replace(writer, request=so_far), function, Claims(so_far.offers)).fill())]

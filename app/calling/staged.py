@@ -37,4 +37,9 @@ def _only_repeats(writer: Writer, filled: Filled) -> bool:
     """Whether a remark ("thanks!") got the last call again from the history alone."""
     calls = writer.request.earlier_calls
     uses_request = any(start < len(writer.request.text) for start, _ in filled.claims.spans)
-    return bool(calls and filled.arguments) and filled.call == calls[-1] and not uses_request and not writer.options.require_call
+    return (
+        bool(calls and filled.arguments)
+        and filled.call == calls[-1]
+        and not uses_request
+        and not writer.options.require_call
+    )

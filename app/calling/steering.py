@@ -10,7 +10,8 @@ from ..grammar import Grammar, Walker
 from .offers import Offer, Offers
 
 _LITERAL = re.compile(
-    rb'r"(?P<raw>[^"]*)(?P<raw_end>")?|"(?P<text>(?:[^"\\]|\\.)*\\?)(?P<text_end>")?|(?P<number>[-\d][\d.eE+-]*)', re.DOTALL
+    rb'r"(?P<raw>[^"]*)(?P<raw_end>")?|"(?P<text>(?:[^"\\]|\\.)*\\?)(?P<text_end>")?|(?P<number>[-\d][\d.eE+-]*)',
+    re.DOTALL,
 )
 _REPETITION = re.compile(r"(.{1,60}?)\1{5,}$", re.DOTALL)
 _SHORTEST_LOOP = 60
@@ -143,11 +144,16 @@ class Steering(Forcing):
             if not data.endswith((b"=", b": ")) or self._skip:
                 return []
             lists = [offer.text.encode() for offer in self._unused if offer.kind == "list"]
-            return [text + b"," for text in (*lists[:1], *(b'"%s"' % s for s in self._strings(False)[:1]), *numbers[:2])]
+            return [
+                text + b"," for text in (*lists[:1], *(b'"%s"' % s for s in self._strings(False)[:1]), *numbers[:2])
+            ]
         content, raw = _content(match), match["raw"] is not None
         if match["number"]:
             return [number[len(content) :] + b"," for number in numbers if number.startswith(content)]
-        whole = [*self._strings(raw), *(escaped(offer.text) for offer in self._unused if offer.kind == "code" and content)]
+        whole = [
+            *self._strings(raw),
+            *(escaped(offer.text) for offer in self._unused if offer.kind == "code" and content),
+        ]
         guesses = [text[len(content) :] + b'",' for text in whole if text.startswith(content)]
         if len(content) > 1 and (found := self._texts[raw].find(content)) >= 0:
             # A short copy probably ends with its word, or with its run of capitalised words; a long one goes on.
@@ -170,7 +176,13 @@ class Steering(Forcing):
             return _REFUSED
         if not leaning.lean:
             return 0.0
-        if closed and not match["number"] and content in self._written and self._open == b"[" and self._lowered[False].count(content.lower()) < 2:
+        if (
+            closed
+            and not match["number"]
+            and content in self._written
+            and self._open == b"["
+            and self._lowered[False].count(content.lower()) < 2
+        ):
             return -4.0
         if match["number"]:
             return self._favour_number(content, closed)
@@ -201,7 +213,12 @@ class Steering(Forcing):
             return 0.0 if b"," in content else -3.0
         # The further into an offered text, the more it takes to leave it.
         if among(self._strings(raw)):
-            return self._leaning.pull * among([escaped(text) for text in self._leaning.derived]) + 1.5 + 2 * bool(self._matched) + min(self._matched / 2, 6)
+            return (
+                self._leaning.pull * among([escaped(text) for text in self._leaning.derived])
+                + 1.5
+                + 2 * bool(self._matched)
+                + min(self._matched / 2, 6)
+            )
         if self._matched and among([escaped(offer.text) for offer in self._unused if offer.kind == "code"]):
             return 1.0 + min(self._matched / 3, 4)
         if self._matched and len(content) <= 4 and content.isalpha() and content.isupper():
@@ -232,7 +249,9 @@ def _holds_words(text: bytes, part: bytes, closed: bool) -> bool:
     start = -1
     while (start := text.find(part, start + 1)) >= 0:
         end = start + len(part)
-        starts_word = not (text[start - 1 : start].isalpha() and part[:1].isalpha()) or text[start - 2 : start] == b"\\n"
+        starts_word = (
+            not (text[start - 1 : start].isalpha() and part[:1].isalpha()) or text[start - 2 : start] == b"\\n"
+        )
         if starts_word and not (closed and text[end : end + 1].isalnum() and part[-1:].isalnum()):
             return True
     return False

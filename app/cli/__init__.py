@@ -34,7 +34,9 @@ def _show_version(wanted: bool) -> None:
 
 
 @cli.callback()
-def _root(_: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False) -> None:
+def _root(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
     """Function calling with a tiny local model: every call obeys its schema."""
 
 

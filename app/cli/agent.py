@@ -14,8 +14,12 @@ def agent(
     tools: Annotated[list[Path] | None, typer.Option(help="A Python file of typed functions. May repeat.")] = None,
     mcp: Annotated[Path | None, typer.Option(help="An mcpServers file.")] = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Run every tool without asking.")] = False,
-    allow: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Run this tool without asking. May repeat.")] = None,
-    hint: Annotated[list[str] | None, typer.Option(metavar="NAME", help="A tool known to be right. May repeat.")] = None,
+    allow: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Run this tool without asking. May repeat.")
+    ] = None,
+    hint: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A tool known to be right. May repeat.")
+    ] = None,
     max_actions: Annotated[int, typer.Option(min=0, help="After this many it must answer.")] = 5,
     tool_timeout: Annotated[float, typer.Option(min=0.01, help="Seconds that one tool may take.")] = 30.0,
     trace: Annotated[Path | None, typer.Option(help="Save the trajectory, as `app train` reads it.")] = None,
@@ -53,13 +57,17 @@ def agent(
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def show(step: Step) -> None:
-        say(f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}\nResult:  {brief(step.observation, 300)}")
+        say(
+            f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}\nResult:  {brief(step.observation, 300)}"
+        )
 
     caller = Caller(
         model=model, embedder=embedder, method=method, threads=threads, gpu_layers=gpu_layers, context_size=context_size
     )
     say(f"Model: {caller.model}")
-    with Agent(tools or (), mcp=mcp, caller=caller, approve=approve, max_actions=max_actions, tool_timeout=tool_timeout) as solver:
+    with Agent(
+        tools or (), mcp=mcp, caller=caller, approve=approve, max_actions=max_actions, tool_timeout=tool_timeout
+    ) as solver:
         if unknown := [name for name in allow or () if name not in solver.catalog]:
             raise InputError(f"--allow {unknown[0]}: no tool has that name")
         trajectory = solver.run(task, hints=hint or (), on_step=show)

@@ -18,11 +18,17 @@ class Peer(StrEnum):
 
 def bench(
     functions: flags.Functions = None,
-    source: Annotated[Path, typer.Option("-i", "--input", help="The prompts; with labels, accuracy is scored.")] = SAMPLE_PROMPTS,
+    source: Annotated[
+        Path, typer.Option("-i", "--input", help="The prompts; with labels, accuracy is scored.")
+    ] = SAMPLE_PROMPTS,
     output: Annotated[Path | None, typer.Option("-o", "--output", "--json", help="Write the figures as JSON.")] = None,
     chart: Annotated[Path | None, typer.Option(help="Draw them, as .svg or .png.")] = None,
-    peer: Annotated[list[Peer] | None, typer.Option(help="How to run llama-cpp-python. May repeat. Default: every way.")] = None,
-    llama_server: Annotated[Path | None, typer.Option(exists=True, dir_okay=False, help="A native llama-server.")] = None,
+    peer: Annotated[
+        list[Peer] | None, typer.Option(help="How to run llama-cpp-python. May repeat. Default: every way.")
+    ] = None,
+    llama_server: Annotated[
+        Path | None, typer.Option(exists=True, dir_okay=False, help="A native llama-server.")
+    ] = None,
     rounds: Annotated[int, typer.Option(min=1, help="Times to run each in turn; the median counts.")] = 1,
     model: flags.Model = None,
     threads: flags.Threads = None,
@@ -54,11 +60,32 @@ def bench(
     os.environ["APP_MODELS_DIR"] = str(models_folder())
     say(title := f"{located.name}, {threads} threads, {len(catalog)} functions, {len(prompts)} prompts")
     race = make_race(located.path, threads, catalog, prompts)
-    standings, facts = Bench(race, catalog, cases).run(peer or list(Peer), llama_server and llama_server.resolve(), rounds)
+    standings, facts = Bench(race, catalog, cases).run(
+        peer or list(Peer), llama_server and llama_server.resolve(), rounds
+    )
 
-    header = ("", "seconds", "calls/s", "median ms", "p95 ms", "first result s", "tokens/call", "peak MB", "valid", "right %")
+    header = (
+        "",
+        "seconds",
+        "calls/s",
+        "median ms",
+        "p95 ms",
+        "first result s",
+        "tokens/call",
+        "peak MB",
+        "valid",
+        "right %",
+    )
     styles = ("", ".1f", ".2f", ".0f", ".0f", ".1f", ".0f", ".0f", "", ".0f")
-    print(table(header, [["" if v is None else format(v, s) for v, s in zip(astuple(row), styles, strict=True)] for row in standings]))
+    print(
+        table(
+            header,
+            [
+                ["" if v is None else format(v, s) for v, s in zip(astuple(row), styles, strict=True)]
+                for row in standings
+            ],
+        )
+    )
     print(
         f"\nIn a batch, {facts['share_in_llama']:.0%} of our time is inside llama.cpp, at {facts['our_tokens_a_second']:.0f} tokens a second: "
         f"{facts['our_tokens_a_second'] / facts['plain_tokens_a_second']:.0%} of its plain batched rate ({facts['plain_tokens_a_second']:.0f})."

@@ -25,10 +25,14 @@ class Technique(StrEnum):
 def evaluate(
     paths: Annotated[list[Path], typer.Argument(help="Labelled prompts, BFCL files or retrieval queries.")],
     functions: flags.Functions = None,
-    output: Annotated[Path | None, typer.Option("-o", "--output", "--json", help="Write figures and misses as JSON.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", "--json", help="Write figures and misses as JSON.")
+    ] = None,
     misses: Annotated[bool, typer.Option(help="List the misses.")] = True,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many cases a file, spread evenly.")] = None,
-    without: Annotated[list[Technique] | None, typer.Option(help="Switch a technique off, to measure it. May repeat.")] = None,
+    without: Annotated[
+        list[Technique] | None, typer.Option(help="Switch a technique off, to measure it. May repeat.")
+    ] = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
     min_confidence: flags.MinConfidence = None,
@@ -70,7 +74,9 @@ def evaluate(
     for path, cases, catalog in sets:
         if cases[0].tools:
             say(f"{path}: searching by the {method} method")
-            reports.append(score_searches(path.name, cases, search_all(runtime, catalog, [c.entry.prompt for c in cases], 5)))
+            reports.append(
+                score_searches(path.name, cases, search_all(runtime, catalog, [c.entry.prompt for c in cases], 5))
+            )
             continue
         say(f"{path}: {len(cases)} cases on {runtime.located.name}")
         several = multi or any(len(case.calls) > 1 for case in cases)
@@ -84,20 +90,33 @@ def evaluate(
         reports.append(score_calls(path.name, cases, rows, catalog))
     if output:
         name = runtime.located.name if "located" in vars(runtime) else None
-        write_text(output, to_json({"format": 1, "model": name, "sets": [asdict(report) for report in reports]}, indent=2) + "\n")
+        write_text(
+            output,
+            to_json({"format": 1, "model": name, "sets": [asdict(report) for report in reports]}, indent=2) + "\n",
+        )
     _show(reports, misses)
 
 
 def _show(reports: list["Report"], misses: bool) -> None:
     for miss in (miss for report in reports for miss in report.misses if misses):
         got = miss["got"] or miss.get("reason")
-        print(harmless(f"{miss['place']}: {brief(miss['prompt'], 160)}\n  got    {brief(got, 240)}\n  wanted {brief(miss['wanted'], 240)}"))
+        print(
+            harmless(
+                f"{miss['place']}: {brief(miss['prompt'], 160)}\n  got    {brief(got, 240)}\n  wanted {brief(miss['wanted'], 240)}"
+            )
+        )
     for columns in dict.fromkeys(tuple(report.figures) for report in reports):
-        rows = [(r.name, r.cases, *(f or "" for f in r.figures.values())) for r in reports if tuple(r.figures) == columns]
+        rows = [
+            (r.name, r.cases, *(f or "" for f in r.figures.values())) for r in reports if tuple(r.figures) == columns
+        ]
         print("\n" + table(("% (95% interval)", "cases", *columns), rows))
     if judged := [report for report in reports if report.right_by_confidence]:
         rows = [
-            (r.name, *(f"{f.percent:.0f}% of {f.of}" if f else "" for f in r.right_by_confidence.values()), f"{r.confidence_auc:.2f}" if r.confidence_auc is not None else "")
+            (
+                r.name,
+                *(f"{f.percent:.0f}% of {f.of}" if f else "" for f in r.right_by_confidence.values()),
+                f"{r.confidence_auc:.2f}" if r.confidence_auc is not None else "",
+            )
             for r in judged
         ]
         print("\n" + table(("right, by confidence", *judged[0].right_by_confidence, "AUC"), rows))

@@ -25,7 +25,9 @@ def run(
     functions: flags.Functions = None,
     source: Annotated[Path, typer.Option("-i", "--input", help="The prompts; - is standard input.")] = SAMPLE_PROMPTS,
     output: Annotated[Path, typer.Option("-o", "--output", help="The results; - is standard output.")] = SAMPLE_RESULTS,
-    details: Annotated[Path | None, typer.Option(help="JSON Lines of each result's status, time and confidence.")] = None,
+    details: Annotated[
+        Path | None, typer.Option(help="JSON Lines of each result's status, time and confidence.")
+    ] = None,
     prompt_field: flags.PromptField = "prompt",
     keep: Annotated[str, typer.Option(help="Fields to copy into the results, such as id,topic.")] = "",
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Redo only what failed last time.")] = False,
@@ -66,9 +68,16 @@ def run(
         catalog = flags.load_catalog(None)
     kept = _kept_fields(keep, prompts)
     read_now(now)
-    options, defaults = Options(multi, require_call, min_confidence, think), Defaults(context, flags.read_history(history), now)
+    options, defaults = (
+        Options(multi, require_call, min_confidence, think),
+        Defaults(context, flags.read_history(history), now),
+    )
     settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
-    inputs = [source, *definition_files(functions or ()), *(Path(name) for name in (model, history) if name and len(name) < 250)]
+    inputs = [
+        source,
+        *definition_files(functions or ()),
+        *(Path(name) for name in (model, history) if name and len(name) < 250),
+    ]
     check_writable(output, inputs)
     if details:
         check_writable(details, [*inputs, output])
@@ -129,7 +138,10 @@ def _work_through(run: "Run", answerer: "Answerer") -> None:
                 statuses[row["details"]["status"]] += 1
                 step(_line(row))
     except KeyboardInterrupt:
-        say(f"Stopped at {len(run.journal)} of {total}." + " The same command goes on from here." * bool(run.journal.path))
+        say(
+            f"Stopped at {len(run.journal)} of {total}."
+            + " The same command goes on from here." * bool(run.journal.path)
+        )
         raise typer.Exit(130) from None
     run.write()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "nothing to do"

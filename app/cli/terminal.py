@@ -46,7 +46,9 @@ def start() -> None:
 
 def require(extra: str, *modules: str) -> None:
     if missing := [module for module in modules if not importlib.util.find_spec(module)]:
-        raise InputError(f"this needs the {extra} extra ({missing[0]} is missing): pip install '.[{extra}]' in the checkout")
+        raise InputError(
+            f"this needs the {extra} extra ({missing[0]} is missing): pip install '.[{extra}]' in the checkout"
+        )
 
 
 def table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> str:

@@ -7,9 +7,14 @@ import typer
 from . import flags
 from .terminal import require, say, table
 
-Examples = Annotated[list[Path] | None, typer.Option(help='Lines of {"prompt", "tools"}, or labelled calls. May repeat.')]
+Examples = Annotated[
+    list[Path] | None, typer.Option(help='Lines of {"prompt", "tools"}, or labelled calls. May repeat.')
+]
 Base = Annotated[
-    str, typer.Option("--model", envvar="APP_MODEL", help="The base: a known name, a repository or a folder of safetensors.")
+    str,
+    typer.Option(
+        "--model", envvar="APP_MODEL", help="The base: a known name, a repository or a folder of safetensors."
+    ),
 ]
 _TRAINING_MODULES = ("torch", "transformers", "peft", "accelerate")
 _DEFAULT_BASE = "smollm2-135m"
@@ -37,7 +42,9 @@ def train(
     skip: Annotated[list[StageName] | None, typer.Option(help="A stage to leave out. May repeat.")] = None,
     epochs: Annotated[float | None, typer.Option(min=0.001, help="Passes over each stage's samples.")] = None,
     max_steps: Annotated[int | None, typer.Option(min=1, help="At most this many steps in each stage.")] = None,
-    hold_out: Annotated[float, typer.Option(min=0, max=0.5, help="The share of examples kept back to report on.")] = 0.03,
+    hold_out: Annotated[
+        float, typer.Option(min=0, max=0.5, help="The share of examples kept back to report on.")
+    ] = 0.03,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
 ) -> None:
     """Teach a model a catalogue (ToolGen). Run it again to go on from its checkpoint."""
@@ -48,7 +55,9 @@ def train(
     from ..training.train import Recipe
     from ..training.train import train as run_training
 
-    recipe = Recipe(model, indexing, tune, tuple(stage.value for stage in skip or ()), epochs, max_steps, hold_out, seed)
+    recipe = Recipe(
+        model, indexing, tune, tuple(stage.value for stage in skip or ()), epochs, max_steps, hold_out, seed
+    )
     if manifest := run_training(material, recipe, output):
         say(", ".join(f"{key.replace('_', ' ')} {value}" for key, value in manifest.report.items()))
         say(f"Trained. Use it with --model {output}")
@@ -70,7 +79,12 @@ def compare(
     material, own = read_material(catalog, examples or (), ()), len(read_material(catalog, (), ()).examples)
     asked = read_material(catalog, [queries], ()).examples[own:]
     rows = [
-        (line.name, line.queries, *(f"{n:.1f}" for n in line.ndcg), "" if line.invented is None else f"{line.invented:.1f}")
+        (
+            line.name,
+            line.queries,
+            *(f"{n:.1f}" for n in line.ndcg),
+            "" if line.invented is None else f"{line.invented:.1f}",
+        )
         for line in run_comparison(material, asked, model, steps)
     ]
     print(table((model, "queries", "NDCG@1", "NDCG@5", "invented, %"), rows))

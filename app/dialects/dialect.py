@@ -88,7 +88,9 @@ class Dialect:
 
     def render(self, turns: list[dict[str, Any]], **variables: Any) -> str:
         vocabulary = self.vocabulary
-        start, end = (vocabulary.piece(t).decode(errors="replace") if t >= 0 else "" for t in (vocabulary.start, vocabulary.end))
+        start, end = (
+            vocabulary.piece(t).decode(errors="replace") if t >= 0 else "" for t in (vocabulary.start, vocabulary.end)
+        )
         return chat_template.render(
             self.template, messages=turns, add_generation_prompt=True, bos_token=start, eos_token=end, **variables
         )

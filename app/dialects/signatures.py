@@ -64,7 +64,9 @@ def definition(function: Function) -> str:
     notes = [line for member in members for line in _notes(member.node, identifier(member.name))]
     summary = " ".join(function.description.split())
     docstring = "\n".join([f'    """{summary}', *notes, '    """']) if notes else f'    """{summary}"""'
-    return f"def {identifier(function.name)}({', '.join(parameters)}):\n{docstring if summary or notes else '    ...'}\n"
+    return (
+        f"def {identifier(function.name)}({', '.join(parameters)}):\n{docstring if summary or notes else '    ...'}\n"
+    )
 
 
 def opening(name: str, arguments: dict[str, Any], following: str | None = None) -> str:

@@ -156,7 +156,9 @@ class Generating:
         rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in best[:_RIVALS].tolist())
         wanted = int(best[0])
         logprob = float(logits[token]) - total
-        self._picks.append(Pick(len(self._output), piece(token), logprob, piece(wanted), wanted != candidates[0], rivals))
+        self._picks.append(
+            Pick(len(self._output), piece(token), logprob, piece(wanted), wanted != candidates[0], rivals)
+        )
         if self._ends(token):
             self._finish("complete")
         else:

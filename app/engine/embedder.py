@@ -20,7 +20,9 @@ _TEXTS_PER_BATCH = 32
 class Embedder:
     def __init__(self, path: Path, threads: int | None = None, gpu_layers: int = -1) -> None:
         self._model = Model(path, gpu_layers)
-        self._context = Context(self._model, _BATCH, threads or usable_cores(), _TEXTS_PER_BATCH, _BATCH, embeddings=True)
+        self._context = Context(
+            self._model, _BATCH, threads or usable_cores(), _TEXTS_PER_BATCH, _BATCH, embeddings=True
+        )
         if not self._context.pools:
             raise ModelError(f"{path}: not a sentence embedder")
         self._lock = threading.Lock()

@@ -90,7 +90,11 @@ class Prefixes:
     def trim(self) -> None:
         """Drop the idle sequences that were used longest ago, down to their allowance of cells."""
         kept, allowance = sorted(self._busy), _IDLE_CELLS
-        idle = [slot for slot, length in enumerate(self.lengths) if 0 < length < _TOO_LONG_TO_DROP and slot not in self._busy]
+        idle = [
+            slot
+            for slot, length in enumerate(self.lengths)
+            if 0 < length < _TOO_LONG_TO_DROP and slot not in self._busy
+        ]
         for slot in sorted(idle, key=self._used.__getitem__, reverse=True):
             length = self.lengths[slot]
             own = length - int((self._cells[kept, :length] == self._cells[slot, :length]).any(axis=0).sum())

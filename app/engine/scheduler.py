@@ -53,7 +53,9 @@ class Scheduler:
         owed = 0
         for run in self._runs:
             tokens = run.state.tokens
-            owed += len(tokens) - (self._prefixes.longest(tokens)[1] if run.slot is None else self._prefixes.lengths[run.slot])
+            owed += len(tokens) - (
+                self._prefixes.longest(tokens)[1] if run.slot is None else self._prefixes.lengths[run.slot]
+            )
         return owed >= self._context.batch_size
 
     def cancel(self, run: Run) -> None:
@@ -136,4 +138,6 @@ class Scheduler:
         # Take back the part of the draft that was not written.
         written = zip(piece.tokens, state.tokens[piece.start :], strict=False)
         kept = next((i for i, (fed, taken) in enumerate(written) if fed != taken), len(piece.tokens))
-        self._prefixes.truncate(slot, min(piece.start + kept, len(state.tokens) if state.result else state.first_output))
+        self._prefixes.truncate(
+            slot, min(piece.start + kept, len(state.tokens) if state.result else state.first_output)
+        )

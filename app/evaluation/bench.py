@@ -62,14 +62,22 @@ class Standing:
 def make_race(model: Path, threads: int, catalog: Catalog, prompts: list[str]) -> Race:
     loaded = Model(model, gpu_layers=0)
     dialect, functions = dialect_for(loaded), list(catalog)
-    tokens = [dialect.vocabulary.encode(dialect.prompt([Message("user", p)], functions) + dialect.opening) for p in prompts]
+    tokens = [
+        dialect.vocabulary.encode(dialect.prompt([Message("user", p)], functions) + dialect.opening) for p in prompts
+    ]
     calls = [
-        {"type": "object", "properties": {"name": {"const": f.name}, "arguments": f.parameters}, "required": ["name", "arguments"]}
+        {
+            "type": "object",
+            "properties": {"name": {"const": f.name}, "arguments": f.parameters},
+            "required": ["name", "arguments"],
+        }
         for f in functions
     ]
     rendered = [dialect.vocabulary.text(each).decode(errors="replace") for each in tokens]
     definitions, size = [function.model_dump() for function in functions], max(map(len, tokens)) + 512
-    return Race("", str(model), threads, definitions, prompts, rendered, {"oneOf": calls}, call_grammar(functions).text, size)
+    return Race(
+        "", str(model), threads, definitions, prompts, rendered, {"oneOf": calls}, call_grammar(functions).text, size
+    )
 
 
 def run_lap(race: Race, cache: str) -> Lap:
@@ -78,7 +86,9 @@ def run_lap(race: Race, cache: str) -> Lap:
         json.dump(asdict(race), given)
         given.seek(0)
         command, environment = [sys.executable, "-m", peers.__name__], os.environ | {"APP_CACHE_DIR": cache}
-        with subprocess.Popen(command, stdin=given, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True) as process:
+        with subprocess.Popen(
+            command, stdin=given, stdout=subprocess.PIPE, stderr=errors, env=environment, text=True
+        ) as process:
             for line in map(json.loads, process.stdout or ()):
                 if "index" in line:
                     lap.first_result = lap.first_result or time.perf_counter() - started
@@ -88,7 +98,9 @@ def run_lap(race: Race, cache: str) -> Lap:
         lap.seconds = time.perf_counter() - started
         if process.returncode:
             errors.seek(0)
-            raise GramcallError(f"{race.contestant} failed: {(errors.read().strip().splitlines() or ['no message'])[-1]}")
+            raise GramcallError(
+                f"{race.contestant} failed: {(errors.read().strip().splitlines() or ['no message'])[-1]}"
+            )
     log.info("%s: %.1f s", race.contestant, lap.seconds)
     return lap
 
@@ -125,17 +137,33 @@ class Bench:
         times = [1000 * result["seconds"] for result in single.results[1:]] if single else []
         valid = sum(
             result["calls"] is not None
-            and all(str(c["name"]) in self.catalog and not self.catalog[c["name"]].compiled.violation(c["parameters"]) for c in result["calls"])
+            and all(
+                str(c["name"]) in self.catalog and not self.catalog[c["name"]].compiled.violation(c["parameters"])
+                for c in result["calls"]
+            )
             for result in results
         )
         right = [
-            r["calls"] is not None and all(isinstance(c["parameters"], dict) for c in r["calls"]) and case.is_right(r["calls"])
+            r["calls"] is not None
+            and all(isinstance(c["parameters"], dict) for c in r["calls"])
+            and case.is_right(r["calls"])
             for case, r in zip(self.cases or (), results, strict=False)
         ]
         median, p95 = map(float, np.percentile(times, [50, 95])) if times else (None, None)
         tokens = statistics.fmean(result["tokens"] for result in results)
         share = 100 * statistics.fmean(right) if right else None
-        return Standing(name, lap.seconds, len(results) / lap.seconds, median, p95, lap.first_result, tokens, lap.extra["peak_megabytes"], valid, share)
+        return Standing(
+            name,
+            lap.seconds,
+            len(results) / lap.seconds,
+            median,
+            p95,
+            lap.first_result,
+            tokens,
+            lap.extra["peak_megabytes"],
+            valid,
+            share,
+        )
 
     def run(self, stock: Sequence[str], server: Path | None, rounds: int) -> tuple[list[Standing], dict[str, float]]:
         laps: dict[str, list[Lap]] = {}
@@ -149,7 +177,13 @@ class Bench:
             for number in range(rounds):
                 cache = f"{scratch}/{number}"
                 # Ours before and after the first peer, so that a drift in the machine's speed shows.
-                for name, race in [(cold, ours), *list(rivals.items())[:1], (warm, ours), ("", replace(ours, contestant="plain-rate")), *list(rivals.items())[1:]]:
+                for name, race in [
+                    (cold, ours),
+                    *list(rivals.items())[:1],
+                    (warm, ours),
+                    ("", replace(ours, contestant="plain-rate")),
+                    *list(rivals.items())[1:],
+                ]:
                     laps.setdefault(name, []).append(run_lap(race, cache))
                 rates.append(laps.pop("")[0].extra["plain_tokens_a_second"])
             singles = {name: laps[name][0] for name, race in rivals.items() if race.slots == 1}

@@ -16,6 +16,7 @@ Matcher = Callable[[Any, Any], bool]
 
 def labelled_arguments(got: Any, want: Any) -> bool:
     """Each parameter has its right value, or a list of right values."""
+
     def same(a: Any, b: Any) -> bool:
         return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
 
@@ -88,7 +89,9 @@ def _case(entry: Entry) -> Case:
     if isinstance(tools := entry.get("tools"), list) and tools and all(isinstance(name, str) for name in tools):
         return Case(entry, tools=tuple(tools))
     calls = entry.get("calls") if "calls" in entry.fields else [entry.fields] if "name" in entry.fields else None
-    if not isinstance(calls, list) or not all(isinstance(c, dict) and isinstance(c.get("parameters", {}), dict) for c in calls):
+    if not isinstance(calls, list) or not all(
+        isinstance(c, dict) and isinstance(c.get("parameters", {}), dict) for c in calls
+    ):
         raise InputError(f'{entry.place}: needs a label: "name" and "parameters", "calls", or "tools"')
     return Case(entry, tuple((call["name"], call.get("parameters", {})) for call in calls if call.get("name")))
 

@@ -54,7 +54,14 @@ def _emit_text(index: int, text: str, started: float, tokens: int) -> None:
 def _stock(race: Race) -> None:
     from llama_cpp import Llama, LlamaGrammar
 
-    model = Llama(race.model, n_ctx=race.context_size, n_threads=race.threads, n_threads_batch=race.threads, n_gpu_layers=-1, verbose=False)
+    model = Llama(
+        race.model,
+        n_ctx=race.context_size,
+        n_threads=race.threads,
+        n_threads_batch=race.threads,
+        n_gpu_layers=-1,
+        verbose=False,
+    )
     grammar = None
     if race.contestant == "stock":
         grammar = LlamaGrammar.from_json_schema(json.dumps(race.schema), verbose=False)
@@ -62,7 +69,9 @@ def _stock(race: Race) -> None:
         grammar = LlamaGrammar.from_string(race.grammar, verbose=False)
     for index, prompt in enumerate(race.rendered):
         started = time.perf_counter()
-        cached = Llama.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), model.tokenize(prompt.encode(), special=True))
+        cached = Llama.longest_token_prefix(
+            model.input_ids[: model.n_tokens].tolist(), model.tokenize(prompt.encode(), special=True)
+        )
         reply: Any = model.create_completion(prompt, grammar=grammar, temperature=0, max_tokens=_MOST_TOKENS)
         _emit_text(index, reply["choices"][0]["text"], started, reply["usage"]["total_tokens"] - cached)
 
@@ -78,7 +87,9 @@ def _server(race: Race) -> Iterator[Any]:
 
     def ask(route: str, body: Any = None) -> Any:
         data = None if body is None else json.dumps(body).encode()
-        with opener.open(urllib.request.Request(f"http://127.0.0.1:{port}{route}", data, {"Content-Type": "application/json"})) as reply:
+        with opener.open(
+            urllib.request.Request(f"http://127.0.0.1:{port}{route}", data, {"Content-Type": "application/json"})
+        ) as reply:
             return json.load(reply)
 
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
@@ -118,14 +129,24 @@ def _ours(race: Race) -> None:
     engine, runtime = caller._open.engine, caller._open.runtime
     tasks = (caller._task(Request(prompt), None, False) for prompt in race.prompts)
     # One at a time on a warm Caller, or all in one batch.
-    ended = (next(engine.run_all([task])) for task in tasks) if race.contestant == "ours-single" else engine.run_all(tasks)
+    ended = (
+        (next(engine.run_all([task])) for task in tasks) if race.contestant == "ours-single" else engine.run_all(tasks)
+    )
     works = [engine.work, *([runtime.embedder.work] if "embedder" in vars(runtime) else [])]
     started, before = time.perf_counter(), sum(work.seconds for work in works)
     for number, (index, pending) in enumerate(ended):
         calls = None if pending.error else [vars(call) for call in pending.value.calls]
-        _emit(index=number if race.contestant == "ours-single" else index, calls=calls, seconds=pending.seconds, tokens=pending.evaluated)
+        _emit(
+            index=number if race.contestant == "ours-single" else index,
+            calls=calls,
+            seconds=pending.seconds,
+            tokens=pending.evaluated,
+        )
     inside = sum(work.seconds for work in works) - before
-    _emit(share_in_llama=inside / (time.perf_counter() - started), tokens_a_second=engine.work.tokens / max(engine.work.seconds, 1e-9))
+    _emit(
+        share_in_llama=inside / (time.perf_counter() - started),
+        tokens_a_second=engine.work.tokens / max(engine.work.seconds, 1e-9),
+    )
 
 
 def _after_edit(race: Race) -> None:
@@ -135,7 +156,10 @@ def _after_edit(race: Race) -> None:
     def functions(edit: int) -> list[dict[str, Any]]:
         bay = {"type": "string", "enum": [f"bay-{number}" for number in range(edit, 200 + edit)]}
         padding = [{"name": f"spare_{n}", "description": f"Run maintenance routine {n}."} for n in range(40)]
-        return [{"name": "reserve_bay", "description": "Reserve a loading bay.", "parameters": {"bay": bay}}, *[*race.functions, *padding][:39]]
+        return [
+            {"name": "reserve_bay", "description": "Reserve a loading bay.", "parameters": {"bay": bay}},
+            *[*race.functions, *padding][:39],
+        ]
 
     caller = Caller(functions(0), model=race.model, threads=race.threads)
     caller.call("Reserve loading bay-17")

@@ -28,7 +28,9 @@ def calls_of(result: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Catalog | None) -> Report:
-    tallies: dict[str, list[bool]] = {key: [] for key in ("valid", "right function", "wholly right", "wrongly declined", "wrongly called")}
+    tallies: dict[str, list[bool]] = {
+        key: [] for key in ("valid", "right function", "wholly right", "wrongly declined", "wrongly called")
+    }
     confidences: list[tuple[float, bool]] = []
     misses = []
     for case, row in zip(cases, sorted(rows, key=lambda row: row["details"]["index"]), strict=True):
@@ -39,20 +41,26 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
         tallies["valid"].append(answered and not any(own[c["name"]].compiled.violation(c["parameters"]) for c in calls))
         tallies["right function"].append(answered and case.names_match(calls))
         tallies["wholly right"].append(right)
-        tallies["wrongly declined" if case.calls else "wrongly called"].append(answered and bool(calls) != bool(case.calls))
+        tallies["wrongly declined" if case.calls else "wrongly called"].append(
+            answered and bool(calls) != bool(case.calls)
+        )
         confidences += [(details["confidence"], right)] * bool(calls)
         if not right:
             wanted = [{"name": function, "parameters": parameters} for function, parameters in case.calls]
             miss = {"place": case.entry.place, "prompt": case.entry.prompt, "got": calls, "wanted": wanted}
             misses.append(miss | {key: details[key] for key in ("status", "confidence", "reason")})
-    bands = {f"{a:g} to {min(b, 1):g}": share([ok for c, ok in confidences if a <= c < b]) for a, b in _CONFIDENCE_BANDS}
+    bands = {
+        f"{a:g} to {min(b, 1):g}": share([ok for c, ok in confidences if a <= c < b]) for a, b in _CONFIDENCE_BANDS
+    }
     auc = separation([c for c, ok in confidences if ok], [c for c, ok in confidences if not ok])
     return Report(name, len(cases), {key: share(outcomes) for key, outcomes in tallies.items()}, misses, bands, auc)
 
 
 def score_searches(name: str, cases: list[Case], found: list[list[str]]) -> Report:
     pairs = list(zip(cases, found, strict=True))
-    figures: dict[str, Figure | None] = {f"NDCG@{k}": mean([ndcg(names, c.tools, k) for c, names in pairs]) for k in (1, 3, 5)}
+    figures: dict[str, Figure | None] = {
+        f"NDCG@{k}": mean([ndcg(names, c.tools, k) for c, names in pairs]) for k in (1, 3, 5)
+    }
     misses = [
         {"place": case.entry.place, "prompt": case.entry.prompt, "got": names, "wanted": list(case.tools)}
         for case, names in pairs

@@ -136,5 +136,7 @@ class _Members:
         pair = rules.named(choice(pairs), hint)
         if count:
             return rules.repeat(sequence(", ", pair), least, most, f"{hint}-next")
-        entries = sequence(pair, rules.repeat(sequence(", ", pair), max(least - 1, 0), most and most - 1, f"{hint}-next"))
+        entries = sequence(
+            pair, rules.repeat(sequence(", ", pair), max(least - 1, 0), most and most - 1, f"{hint}-next")
+        )
         return entries if least else choice([entries, EMPTY])

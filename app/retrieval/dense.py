@@ -54,7 +54,11 @@ class Dense:
         scores: Floats = whole.mean(axis=0)
         parts = sentences(query.masked or query.text)
         if len(parts) > 1:
-            parts = parts if len(parts) <= _MOST_SENTENCES else parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
+            parts = (
+                parts
+                if len(parts) <= _MOST_SENTENCES
+                else parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
+            )
             share = 1 / 2 if len(parts) <= 4 else 2 / len(parts)
             scores = share * scores + (1 - share) * np.maximum(scores, self.similarities(parts).max(axis=0))
         return scores

@@ -75,7 +75,9 @@ class ToolGen:
         """The other retrievers learn from the requests that the model was trained on."""
         examples = read_document(self.folder / EXAMPLES_FILE) if self.folder else {}
         return [
-            function.model_copy(update={"examples": tuple(dict.fromkeys((*function.examples, *examples[function.name])))})
+            function.model_copy(
+                update={"examples": tuple(dict.fromkeys((*function.examples, *examples[function.name])))}
+            )
             if function.name in examples and self.knows(function)
             else function
             for function in functions
@@ -114,7 +116,9 @@ class Generative:
                 branch = branch.children.get(token) or branch.children.setdefault(token, _Branch())
             branch.last_tokens.append(last)
             branch.places.append(place)
-        self._root.last_tokens, self._root.places = (np.array(a, np.intp) for a in (self._root.last_tokens, self._root.places))
+        self._root.last_tokens, self._root.places = (
+            np.array(a, np.intp) for a in (self._root.last_tokens, self._root.places)
+        )
 
     def scores(self, query: Query, count: int = _BEAMS) -> Task[Floats]:
         """Log-probabilities by beam search. With atomic identifiers that is one forward pass."""
@@ -130,7 +134,9 @@ class Generative:
                 logprobs = result.candidates - result.candidates.max()
                 logprobs += total - np.log(np.exp(logprobs).sum())
                 scores[branch.places] = np.maximum(logprobs[: len(branch.places)], _UNREACHED)
-                for (token, child), logprob in zip(branch.children.items(), logprobs[len(branch.places) :], strict=True):
+                for (token, child), logprob in zip(
+                    branch.children.items(), logprobs[len(branch.places) :], strict=True
+                ):
                     longer.append((float(logprob), [*path, token], child))
             width = min(max(_BEAMS, count), len(scores))
             bar = np.partition(scores, -width)[-width] if longer else 0.0

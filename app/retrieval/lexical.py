@@ -23,7 +23,10 @@ def _build(documents: list[str]) -> dict[str, np.ndarray]:
     index = bm25s.BM25(k1=1.2, b=0.75)
     index.index([terms(document) or ["_"] for document in documents], show_progress=False, create_empty_token=False)
     words = " ".join(sorted(index.vocab_dict, key=index.vocab_dict.get)).encode()
-    return {"words": np.frombuffer(words, np.uint8), **{key: index.scores[key] for key in ("data", "indices", "indptr")}}
+    return {
+        "words": np.frombuffer(words, np.uint8),
+        **{key: index.scores[key] for key in ("data", "indices", "indptr")},
+    }
 
 
 class Lexical:

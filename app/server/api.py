@@ -36,7 +36,9 @@ class Service:
 
     def _authorise(self, request: Request) -> None:
         scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if self._api_key and not (scheme.lower() == "bearer" and secrets.compare_digest(key.encode(), self._api_key.encode())):
+        if self._api_key and not (
+            scheme.lower() == "bearer" and secrets.compare_digest(key.encode(), self._api_key.encode())
+        ):
             raise Refusal(401, "the API key is missing or wrong", "invalid_api_key")
 
     async def health(self) -> Response:
@@ -52,7 +54,9 @@ class Service:
         async for chunk in request.stream():
             data += chunk
             if len(data) > self._max_body:
-                raise Refusal(413, f"the body is larger than the limit of {self._max_body:,} bytes", "request_too_large")
+                raise Refusal(
+                    413, f"the body is larger than the limit of {self._max_body:,} bytes", "request_too_large"
+                )
         try:
             return Body.model_validate(parse_json(data.decode(), "the body"))
         except UnicodeDecodeError:
@@ -113,7 +117,9 @@ class Service:
                     yield envelope.delta({"content": piece})
                     piece = await pieces.get()
                 if not work.cancelled():
-                    for line in envelope.ending(work.result(), bool(body.stream_options and body.stream_options.include_usage)):
+                    for line in envelope.ending(
+                        work.result(), bool(body.stream_options and body.stream_options.include_usage)
+                    ):
                         yield line
             except Exception as error:
                 yield event(Refusal.of(error).body)

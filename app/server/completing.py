@@ -46,7 +46,9 @@ def complete(pipeline: Pipeline, completion: Completion, on_text: Callable[[str]
                 reply = yield from _words(writer, completion, on_text)
     except BudgetError:
         reply = Reply("length")
-    prompt_tokens = trace.prompt_tokens or sum(len(pipeline.engine.vocabulary.encode_plain(m.content)) for m in completion.messages)
+    prompt_tokens = trace.prompt_tokens or sum(
+        len(pipeline.engine.vocabulary.encode_plain(m.content)) for m in completion.messages
+    )
     return replace(reply, prompt_tokens=prompt_tokens, completion_tokens=trace.output_tokens)
 
 
@@ -63,7 +65,9 @@ def _calls(pipeline: Pipeline, completion: Completion, options: Options, trace: 
         names = {call.name for call in made}
         if all(function.name in names for function in catalog):
             return ()
-        result = yield from pipeline.answer(request, catalog, replace(options, multi=True, skip=frozenset(names)), trace)
+        result = yield from pipeline.answer(
+            request, catalog, replace(options, multi=True, skip=frozenset(names)), trace
+        )
         return result.calls if completion.parallel else result.calls[:1]
     result = yield from pipeline.answer(request, catalog, options, trace)
     return tuple(call for call in result.calls if call not in made)
@@ -76,7 +80,9 @@ def _json(writer: Writer, completion: Completion, schema: Schema) -> Task[str]:
 
     def write(attempt: Attempt) -> Task[tuple[str, Violation | None]]:
         leaning = Leaning(offers, tuple(offers.all), rejected=attempt.rejected, distinct=attempt.distinct, lean=False)
-        written = yield from writer.write(prefix, value_grammar(schema.root), leaning, attempt.sampling, open_ended=True)
+        written = yield from writer.write(
+            prefix, value_grammar(schema.root), leaning, attempt.sampling, open_ended=True
+        )
         if written.ending == "stopped":
             raise BudgetError("a value ran on without ending")
         return written.text, schema.violation(parse(written.text))
@@ -93,7 +99,9 @@ def _words(writer: Writer, completion: Completion, on_text: Callable[[str], None
     def watch(text: str) -> bool:
         nonlocal sent
         kept = before_stop(text)
-        held = max((n for stop in stops for n in range(1, min(len(stop), len(kept) + 1)) if kept.endswith(stop[:n])), default=0)
+        held = max(
+            (n for stop in stops for n in range(1, min(len(stop), len(kept) + 1)) if kept.endswith(stop[:n])), default=0
+        )
         if (sure := len(kept) - held) > sent:
             on_text(kept[sent:sure])
             sent = sure

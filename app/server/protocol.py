@@ -69,7 +69,9 @@ class Completion:
     @property
     def request(self) -> Request:
         """The last thing that the user said, with what came before it and what has been done about it since."""
-        last = max((i for i, message in enumerate(self.messages) if message.role == "user"), default=len(self.messages) - 1)
+        last = max(
+            (i for i, message in enumerate(self.messages) if message.role == "user"), default=len(self.messages) - 1
+        )
         return Request(self.messages[last].content, history=self.messages[:last], progress=self.messages[last + 1 :])
 
 

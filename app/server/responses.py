@@ -53,8 +53,12 @@ class Envelope:
     def ending(self, reply: Reply, with_usage: bool) -> Iterator[str]:
         """A call is sent only once it is whole and valid: its id and name first, then its arguments."""
         for index, call in enumerate(_tool_calls(reply)):
-            yield self.delta({"tool_calls": [call | {"index": index, "function": call["function"] | {"arguments": ""}}]})
-            yield self.delta({"tool_calls": [{"index": index, "function": {"arguments": call["function"]["arguments"]}}]})
+            yield self.delta(
+                {"tool_calls": [call | {"index": index, "function": call["function"] | {"arguments": ""}}]}
+            )
+            yield self.delta(
+                {"tool_calls": [{"index": index, "function": {"arguments": call["function"]["arguments"]}}]}
+            )
         yield self.delta({}, reply.finish_reason)
         if with_usage:
             yield event(self._head | {"object": "chat.completion.chunk", "choices": [], "usage": _usage(reply)})

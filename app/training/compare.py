@@ -80,7 +80,12 @@ def compare(material: Material, queries: list[Example], base: str, steps: int) -
         ("… tools with no example requests", without, recipe, about_unseen),
         ("… the same, without memorisation", without, replace(recipe, skip=("memorisation",)), about_unseen),
         *(
-            (f"{indexing.capitalize()}, all weights", material, replace(recipe, indexing=indexing, tune="all", max_steps=steps), queries)
+            (
+                f"{indexing.capitalize()}, all weights",
+                material,
+                replace(recipe, indexing=indexing, tune="all", max_steps=steps),
+                queries,
+            )
             for indexing in INDEXINGS
         ),
     ]

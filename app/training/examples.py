@@ -46,7 +46,9 @@ def read_material(catalog: Catalog, example_files: Iterable[Path], trajectory_fi
             tools = entry.get("tools") or entry.get("name")
             tools = [tools] if isinstance(tools, str) else tools
             if not isinstance(tools, list) or not entry.prompt.strip():
-                raise InputError(f'{entry.place}: expected a "prompt" with its "tools", or with a "name" and "parameters"')
+                raise InputError(
+                    f'{entry.place}: expected a "prompt" with its "tools", or with a "name" and "parameters"'
+                )
             for name in tools:
                 _check_known(material.catalog, name, entry.place)
             material.examples.append(Example(entry.prompt, tuple(tools)))
@@ -69,7 +71,9 @@ def _add_trajectory(material: Material, entry: Any, place: str) -> None:
         elif entry["format"] != traces.FORMAT:
             raise InputError(f"{place}: is in format {entry['format']}, and this release reads {traces.FORMAT}")
         else:
-            steps = [Step(str(s["thought"]), s["name"], dict(s["parameters"]), str(s["observation"])) for s in entry["steps"]]
+            steps = [
+                Step(str(s["thought"]), s["name"], dict(s["parameters"]), str(s["observation"])) for s in entry["steps"]
+            ]
             trajectory = Trajectory(str(entry["task"]), steps, entry["answer"], entry["gave_up"])
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise InputError(f"{place}: neither a trace of `app agent` nor a ToolBench run ({error!r})") from error
@@ -95,7 +99,10 @@ def _from_toolbench(material: Material, run: dict[str, Any]) -> Trajectory:
         except ValueError:
             continue
         if call["name"] == FINISH:
-            trajectory.answer, trajectory.gave_up = arguments.get("final_answer"), arguments.get("return_type") != "give_answer"
+            trajectory.answer, trajectory.gave_up = (
+                arguments.get("final_answer"),
+                arguments.get("return_type") != "give_answer",
+            )
         elif call["name"] in material.catalog and not material.catalog[call["name"]].compiled.violation(arguments):
             trajectory.steps.append(Step(thought, call["name"], arguments, shortened(reply.get("content") or "")))
         thought = ""

@@ -38,7 +38,9 @@ def identify(
         texts = [" ".join(str(number).zfill(len(str(len(names) - 1)))) for number in range(len(names))]
     else:
         texts = [" ".join(map(str, path)) for path in _tree_paths(vectors(), np.random.default_rng(seed))]
-    finish, *others = (vocabulary.encode_plain(text) + vocabulary.encode_plain("\n") for text in _distinct([FINISH, *texts]))
+    finish, *others = (
+        vocabulary.encode_plain(text) + vocabulary.encode_plain("\n") for text in _distinct([FINISH, *texts])
+    )
     return Identifiers(dict(zip(names, others, strict=True)), finish)
 
 

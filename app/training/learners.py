@@ -34,7 +34,9 @@ def answer_states(base: Any, samples: Sequence[Sample]) -> Tensor:
     rows = [torch.tensor((*sample.prompt, *sample.answer[:-1])) for sample in samples]
     # Padding follows the text, where causal attention cannot see it.
     with _fast_precision(device):
-        states = base.model(nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device), use_cache=False).last_hidden_state
+        states = base.model(
+            nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device), use_cache=False
+        ).last_hidden_state
     return torch.cat([states[i, len(s.prompt) - 1 : len(rows[i])] for i, s in enumerate(samples)]).float()
 
 
@@ -62,7 +64,9 @@ class Learner(nn.Module):
         if tune == "lora":
             import peft
 
-            self._adapter.append(peft.get_peft_model(base, peft.LoraConfig(r=16, lora_alpha=32, target_modules="all-linear")))
+            self._adapter.append(
+                peft.get_peft_model(base, peft.LoraConfig(r=16, lora_alpha=32, target_modules="all-linear"))
+            )
 
     @property
     def rows(self) -> Tensor:

@@ -41,7 +41,9 @@ class Stage:
         shuffler, size, left = random.Random(f"{seed} {self.name}"), self.batch_size, self.steps
         while left:
             order = shuffler.sample(self.samples, len(self.samples))
-            pools = (sorted(order[i : i + size * 8], key=lambda s: len(s.prompt)) for i in range(0, len(order), size * 8))
+            pools = (
+                sorted(order[i : i + size * 8], key=lambda s: len(s.prompt)) for i in range(0, len(order), size * 8)
+            )
             for pool in pools:
                 batches = [pool[i : i + size] for i in range(0, len(pool), size)]
                 for batch in shuffler.sample(batches, len(batches))[:left]:
@@ -90,7 +92,9 @@ class Loop:
 
     def _featurise(self, samples: list[Sample]) -> None:
         learner, processes = self._learner, self._accelerator.num_processes
-        todo = sorted({s.prompt: s for s in samples if s.prompt not in learner.features}.values(), key=lambda s: len(s.prompt))
+        todo = sorted(
+            {s.prompt: s for s in samples if s.prompt not in learner.features}.values(), key=lambda s: len(s.prompt)
+        )
         # Long and short batches are mixed, so that the time left is true.
         size = _FEATURE_BATCH * processes
         batches = [todo[i : i + size] for i in range(0, len(todo), size)]
@@ -98,7 +102,9 @@ class Loop:
         meter = _Meter("reading the samples", 0, len(batches))
         for done, batch in enumerate(batches, 1):
             own = batch[self._accelerator.process_index :: processes]
-            found = list(zip([s.prompt for s in own], map(torch.clone, learner.featurise(own)), strict=True)) if own else []
+            found = (
+                list(zip([s.prompt for s in own], map(torch.clone, learner.featurise(own)), strict=True)) if own else []
+            )
             learner.features.update(gather_object(found))
             meter.report(done)
             self._save_if_due(dict)
@@ -106,8 +112,16 @@ class Loop:
     def _train(self, model: Any, number: int, stage: Stage, first_step: int, state: dict[str, Any]) -> None:
         learner, accelerator = self._learner, self._accelerator
         base = [parameter for parameter in learner.base.parameters() if parameter.requires_grad]
-        groups = [{"params": [learner.change], "lr": _ROWS_RATE / (1 if learner.tune == "rows" else 3), "weight_decay": _ROWS_DECAY}]
-        optimizer = torch.optim.AdamW([*groups, {"params": base, "lr": _BASE_RATES[learner.tune], "weight_decay": 0.0}], fused=True)
+        groups = [
+            {
+                "params": [learner.change],
+                "lr": _ROWS_RATE / (1 if learner.tune == "rows" else 3),
+                "weight_decay": _ROWS_DECAY,
+            }
+        ]
+        optimizer = torch.optim.AdamW(
+            [*groups, {"params": base, "lr": _BASE_RATES[learner.tune], "weight_decay": 0.0}], fused=True
+        )
         schedule = get_cosine_schedule_with_warmup(optimizer, math.floor(_WARM_UP * stage.steps), stage.steps)
         if state:
             optimizer.load_state_dict(state["optimizer"])
@@ -125,13 +139,17 @@ class Loop:
             average = loss.item() if average is None else 0.9 * average + 0.1 * loss.item()
             meter.report(step, f", loss {average:.3f}")
             position = (number, step)
-            self._save_if_due(lambda: {"position": position, "optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()})  # noqa: B023
+            self._save_if_due(
+                lambda: {"position": position, "optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}
+            )
 
     def _save_if_due(self, progress: Any) -> None:
         if time.monotonic() - self._saved_at < _CHECKPOINT_SECONDS or not self._accelerator.is_main_process:
             return
         learner = self._learner
-        weights = {name: parameter.detach() for name, parameter in learner.named_parameters() if parameter.requires_grad}
+        weights = {
+            name: parameter.detach() for name, parameter in learner.named_parameters() if parameter.requires_grad
+        }
         state = {"key": self._key, "weights": weights | {"whitening": learner.whitening}, "features": learner.features}
         with replacing(self._checkpoint) as partial:
             torch.save(state | progress(), partial)

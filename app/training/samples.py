@@ -43,7 +43,9 @@ class Samples:
 
     def _finding(self, text: str, name: str | None) -> Sample:
         manifest = self.toolgen.manifest
-        return Sample(tuple(self.toolgen.prompt(text)), tuple((manifest.tools[name] if name else manifest.finish).tokens))
+        return Sample(
+            tuple(self.toolgen.prompt(text)), tuple((manifest.tools[name] if name else manifest.finish).tokens)
+        )
 
     def _writing(self, prompt: list[int], answer: str) -> Sample:
         return Sample(tuple(prompt[-_LONGEST_SAMPLE:]), tuple(self.dialect.vocabulary.encode_plain(answer)[:256]))
@@ -63,7 +65,9 @@ class Samples:
         for number, step in enumerate(steps):
             yield self._finding(turns.situation(task, steps[:number]), step.name)
             if with_words and step.thought:
-                yield self._writing(encode(turns.transcript((), task, steps[:number]) + "Thought:"), f" {step.thought}\n")
+                yield self._writing(
+                    encode(turns.transcript((), task, steps[:number]) + "Thought:"), f" {step.thought}\n"
+                )
             if with_words:
                 yield self._arguments(task, steps[:number], step)
         if not trajectory.gave_up:

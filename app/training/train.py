@@ -63,7 +63,9 @@ def _split(material: Material, recipe: Recipe) -> tuple[list[Example], list[Exam
     return examples[count:], examples[:count]
 
 
-def _stages(samples: Samples, material: Material, learned: list[Example], held: list[Example], recipe: Recipe, tune: str) -> list[Stage]:
+def _stages(
+    samples: Samples, material: Material, learned: list[Example], held: list[Example], recipe: Recipe, tune: str
+) -> list[Stage]:
     hidden, size = {example.prompt for example in held}, _BATCH_SIZES[tune]
     functions = list(material.catalog)
     if recipe.max_steps and len(functions) > recipe.max_steps * size:  # the rest would never be reached
@@ -79,7 +81,9 @@ def _stages(samples: Samples, material: Material, learned: list[Example], held: 
             continue
         # Earlier stages are replayed, or a tool with no example request would be forgotten.
         earlier: list[Sample] = stages[-1].samples if stages else []
-        replayed = earlier if tune == "rows" else random.Random(recipe.seed).sample(earlier, min(len(earlier), len(own) // 4))
+        replayed = (
+            earlier if tune == "rows" else random.Random(recipe.seed).sample(earlier, min(len(earlier), len(own) // 4))
+        )
         mixed = list(dict.fromkeys(own + replayed))
         steps = math.ceil(math.ceil(len(mixed) / size) * (recipe.epochs or epochs))
         steps = steps if recipe.epochs else max(steps, _FEWEST_STEPS[tune])
@@ -102,7 +106,9 @@ def _prepare_folder(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
 
 
-def train(material: Material, recipe: Recipe, folder: Path, features: dict[tuple[int, ...], torch.Tensor] | None = None) -> Manifest | None:
+def train(
+    material: Material, recipe: Recipe, folder: Path, features: dict[tuple[int, ...], torch.Tensor] | None = None
+) -> Manifest | None:
     """The manifest, or None in all but the main process. `features` shares a frozen base's work between trainings."""
     started, tune = time.monotonic(), _choose_tuning(material, recipe)
     _prepare_folder(folder)
@@ -149,13 +155,22 @@ def train(material: Material, recipe: Recipe, folder: Path, features: dict[tuple
 
     by_torch = _first_choices(learner, toolgen, held)
     write_weights(learner, [text for text, _ in identifiers.added], checkpoint, folder / ".new.gguf", manifest.base)
-    manifest.report = {"tune": tune, "seed": recipe.seed, "examples": len(learned), "seconds": round(time.monotonic() - started)}
+    manifest.report = {
+        "tune": tune,
+        "seed": recipe.seed,
+        "examples": len(learned),
+        "seconds": round(time.monotonic() - started),
+    }
     write_folder(folder, folder / ".new.gguf", manifest, material.catalog, learned)
     (folder / CHECKPOINT).unlink(missing_ok=True)
     if held:
-        found = search_all(Runtime(Settings(str(folder), method="toolgen")), material.catalog, [e.prompt for e in held], 5)
+        found = search_all(
+            Runtime(Settings(str(folder), method="toolgen")), material.catalog, [e.prompt for e in held], 5
+        )
         manifest.report["held_out"] = len(held)
-        manifest.report |= {f"ndcg@{k}": round(100 * mean_ndcg(found, [e.tools for e in held], k), 1) for k in (1, 3, 5)}
+        manifest.report |= {
+            f"ndcg@{k}": round(100 * mean_ndcg(found, [e.tools for e in held], k), 1) for k in (1, 3, 5)
+        }
         if by_torch:
             agreeing = sum(names[0] == name for names, name in zip(found, by_torch, strict=True))
             manifest.report["agrees_with_torch"] = round(100 * agreeing / len(held), 1)
@@ -168,7 +183,9 @@ def _first_choices(learner: Learner, toolgen: ToolGen, examples: list[Example]) 
     """What the unquantised model finds first, for atomic identifiers, to compare the export with."""
     names, choices = list(toolgen.manifest.tools), []
     for start in range(0, len(examples) if len(learner.start) else 0, 16):
-        features = learner.featurise([Sample(tuple(toolgen.prompt(e.prompt)), ()) for e in examples[start : start + 16]])
+        features = learner.featurise(
+            [Sample(tuple(toolgen.prompt(e.prompt)), ()) for e in examples[start : start + 16]]
+        )
         logits = learner.tool_logits(features[:, :-1].to(learner.start.device))[:, 1:]  # the first row is Finish
         choices += [names[index] for index in logits.argmax(1).tolist()]
     return choices

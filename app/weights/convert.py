@@ -16,7 +16,9 @@ from .tokenizer import write_tokenizer
 _ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3, "bert": gguf.MODEL_ARCH.BERT}
 
 
-def convert(folder: Path, target: Path, name: str, quantisation: str | None = None, metadata: dict[str, str] | None = None) -> None:
+def convert(
+    folder: Path, target: Path, name: str, quantisation: str | None = None, metadata: dict[str, str] | None = None
+) -> None:
     """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
         config = json.loads((folder / "config.json").read_bytes())

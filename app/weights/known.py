@@ -36,7 +36,9 @@ KNOWN = {
         Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
         Source("smollm2-360m", _SMOL.format("360M"), "a10cc1512eabd3dde888204e902eca88bddb4951"),
         Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
-        Source("minilm", _SENTENCE.format("all-MiniLM-L6-v2"), "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", embedder=True),
+        Source(
+            "minilm", _SENTENCE.format("all-MiniLM-L6-v2"), "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", embedder=True
+        ),
         Source(
             "minilm-multilingual",
             _SENTENCE.format("paraphrase-multilingual-MiniLM-L12-v2"),

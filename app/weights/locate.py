@@ -69,12 +69,16 @@ def _locate_named(name: str, download: bool) -> Located:
         if (path / TRAINED_MANIFEST).is_file():
             return Located(name, path / TRAINED_WEIGHTS, path)
         if path.is_dir():
-            raise ModelError(f"{name}: not a folder that `app train` finished; for safetensors, see `app model convert`")
+            raise ModelError(
+                f"{name}: not a folder that `app train` finished; for safetensors, see `app model convert`"
+            )
         if path.exists():
             return Located(path.name, path)
         if path.suffix == ".gguf" or not _REPOSITORY.fullmatch(name) or path.parent.is_dir():
             names = ", ".join(KNOWN)
-            raise ModelError(f"{name}: no such model; give a GGUF file, a trained folder, a repository or one of {names}")
+            raise ModelError(
+                f"{name}: no such model; give a GGUF file, a trained folder, a repository or one of {names}"
+            )
         source = Source(name, name)
     target = stored_path(source.name)
     if not target.exists():
