@@ -84,7 +84,7 @@ class McpTools:
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         try:
-            return self._portal.call(self._call, name, arguments, timeout)
+            return str(self._portal.call(self._call, name, arguments, timeout))
         except Exception as error:
             return f"Error: the tool's server failed: {_cause(error)}"
 

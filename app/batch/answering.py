@@ -30,7 +30,7 @@ def result_row(result: Result, multi: bool) -> dict[str, Any]:
 
 
 def details_row(index: int, result: Result, seconds: float, tokens: int) -> dict[str, Any]:
-    details = {"index": index, "status": result.status, "seconds": round(seconds, 4), "tokens": tokens}
+    details: dict[str, Any] = {"index": index, "status": result.status, "seconds": round(seconds, 4), "tokens": tokens}
     details |= {"confidence": round(result.confidence, 4), "reason": result.reason, "function": result.function}
     details["runners_up"] = [{"name": name, "probability": round(share, 4)} for name, share in result.runners_up]
     if result.status == "incomplete":

@@ -37,7 +37,6 @@ class Filled:
     # How sure the model was of the values.
     certainty: float = 1.0
     reason: str | None = None
-    notes: list[Any] = field(default_factory=list)
 
     @property
     def call(self) -> Call:
@@ -100,7 +99,8 @@ class Filler:
             written = yield from self.writer.write(prefix, value_grammar(schema.root), leaning, attempt.sampling)
             arguments = parse(written.text)
         self._note(filled, written)
-        members, before = {member.name: member for member in schema.members}, {}
+        members = {member.name: member for member in schema.members}
+        before: dict[str, Any] = {}
         for name, value in arguments.items():
             if name in members:
                 yield from self._keep(filled, members[name], value, before)
@@ -217,7 +217,7 @@ class Filler:
         if options.uses("checking"):
             derived = self._leaning(filled, Attempt(options.sampling), [member]).derived
             value, verdict = check(value, member, self.function, filled.claims, derived)
-        kept, gain = verdict is Verdict.GIVEN or (member.required and options.require_call), None
+        kept = verdict is Verdict.GIVEN or (member.required and options.require_call)
         if not kept and verdict is Verdict.TAKEN:
             # One number may serve twice, but not also as a text, and not for what is merely optional.
             kept = member.required and any(is_number(other) and other == value for other in filled.claims.values)
@@ -226,7 +226,6 @@ class Filler:
             gain = yield from self._dependence(member, value, before)
             kept = gain > (_DERIVED if member.required else _DERIVED_IF_OPTIONAL)
             filled.certainty *= 0.5 if kept else 1.0
-        filled.notes.append((member.name, member.required, value, verdict.name, 0, gain, kept))
         if kept:
             filled.arguments[member.name] = value
             filled.claims.claim(value)
@@ -249,7 +248,7 @@ class Filler:
         prefixes = [self._prefix(self.messages, before, member.name), self._prefix(bare, {}, member.name)]
         scored = yield from score([Score(prefix, tokens) for prefix in prefixes])
         asked, unasked = (sum(result.logprobs[len(tokens) > 1 :]) for result in scored)
-        return round(asked - unasked, 1)
+        return float(asked - unasked)
 
 
 def _spells(text: Any, number: float) -> bool:

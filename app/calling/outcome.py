@@ -21,7 +21,7 @@ class Outcome:
     def result(self, writer: Writer) -> Result:
         writer.trace.shortlist = [(c.function.name, c.score, c.probability) for c in self.candidates]
         whole = [filled for filled in self.calls if not filled.missing]
-        first = (whole or self.calls or [None])[0]
+        first = next(iter(whole or self.calls), None)
         chosen = next(
             (c for c in self.candidates if first and c.function.name == first.function.name), self.candidates[0]
         )
@@ -41,5 +41,5 @@ class Outcome:
         if not first or confidence < writer.line:
             return replace(common, function=name, reason=f"no function fits; the closest is {name}")
         notes = [f"left out {f.function.name}: no {', '.join(f.missing)}" for f in self.calls if f.missing]
-        reason = "; ".join(filter(None, [*(filled.reason for filled in whole), *notes * writer.options.multi])) or None
-        return replace(common, status="ok", calls=tuple(filled.call for filled in whole), function=name, reason=reason)
+        remarks = "; ".join(filter(None, [*(filled.reason for filled in whole), *notes * writer.options.multi])) or None
+        return replace(common, status="ok", calls=tuple(filled.call for filled in whole), function=name, reason=remarks)

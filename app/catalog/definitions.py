@@ -86,7 +86,7 @@ def _is_json_schema(parameters: dict[str, Any]) -> bool:
 
 def _parameters(fields: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     """The schema, and whether it was written in the flat format."""
-    given = next((fields[key] for key in _PARAMETER_KEYS if fields.get(key) is not None), {})
+    given: Any = next((fields[key] for key in _PARAMETER_KEYS if fields.get(key) is not None), {})
     if "args_names" in fields or "args_types" in fields:
         types = fields.get("args_types", {})
         names = fields.get("args_names", types)

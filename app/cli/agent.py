@@ -57,9 +57,8 @@ def agent(
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def show(step: Step) -> None:
-        say(
-            f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}\nResult:  {brief(step.observation, 300)}"
-        )
+        say(f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}")
+        say(f"Result:  {brief(step.observation, 300)}")
 
     caller = Caller(
         model=model, embedder=embedder, method=method, threads=threads, gpu_layers=gpu_layers, context_size=context_size

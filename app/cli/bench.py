@@ -1,6 +1,6 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,13 @@ from ..errors import InputError
 from . import flags
 from .run import SAMPLE_PROMPTS
 from .terminal import require, say, table
+
+if TYPE_CHECKING:
+    from ..evaluation.bench import Standing
+
+# The heading and the format of each of a standing's fields.
+_COLUMNS = {"": "", "seconds": ".1f", "calls/s": ".2f", "median ms": ".0f", "p95 ms": ".0f", "first result s": ".1f"}
+_COLUMNS |= {"tokens/call": ".0f", "peak MB": ".0f", "valid": "", "right %": ".0f"}
 
 
 class Peer(StrEnum):
@@ -35,7 +42,7 @@ def bench(
 ) -> None:
     """Measure speed and accuracy beside stock llama-cpp-python and llama-server."""
     import os
-    from dataclasses import asdict, astuple
+    from dataclasses import asdict
 
     from ..batch.prompts import PromptFile
     from ..engine.model import usable_cores
@@ -64,33 +71,7 @@ def bench(
         peer or list(Peer), llama_server and llama_server.resolve(), rounds
     )
 
-    header = (
-        "",
-        "seconds",
-        "calls/s",
-        "median ms",
-        "p95 ms",
-        "first result s",
-        "tokens/call",
-        "peak MB",
-        "valid",
-        "right %",
-    )
-    styles = ("", ".1f", ".2f", ".0f", ".0f", ".1f", ".0f", ".0f", "", ".0f")
-    print(
-        table(
-            header,
-            [
-                ["" if v is None else format(v, s) for v, s in zip(astuple(row), styles, strict=True)]
-                for row in standings
-            ],
-        )
-    )
-    print(
-        f"\nIn a batch, {facts['share_in_llama']:.0%} of our time is inside llama.cpp, at {facts['our_tokens_a_second']:.0f} tokens a second: "
-        f"{facts['our_tokens_a_second'] / facts['plain_tokens_a_second']:.0%} of its plain batched rate ({facts['plain_tokens_a_second']:.0f})."
-        f"\nThe first call after one of 40 functions is edited takes {1000 * facts['seconds_after_edit']:.0f} ms."
-    )
+    _show(standings, facts)
     if output:
         head = {"format": 1, "model": located.name, "threads": threads, "prompts": len(prompts)}
         write_text(output, to_json(head | facts | {"standings": [asdict(row) for row in standings]}, indent=2) + "\n")
@@ -98,3 +79,15 @@ def bench(
         from ..evaluation.chart import draw
 
         draw(standings, title, chart)
+
+
+def _show(standings: list["Standing"], facts: dict[str, float]) -> None:
+    rows = [
+        ["" if v is None else format(v, style) for v, style in zip(vars(row).values(), _COLUMNS.values(), strict=True)]
+        for row in standings
+    ]
+    print(table(list(_COLUMNS), rows))
+    ours, plain = facts["our_tokens_a_second"], facts["plain_tokens_a_second"]
+    print(f"\nIn a batch, {facts['share_in_llama']:.0%} of our time is inside llama.cpp,", end=" ")
+    print(f"at {ours:.0f} tokens a second: {ours / plain:.0%} of its plain batched rate ({plain:.0f}).")
+    print(f"The first call after one of 40 functions is edited takes {1000 * facts['seconds_after_edit']:.0f} ms.")

@@ -99,12 +99,8 @@ def evaluate(
 
 def _show(reports: list["Report"], misses: bool) -> None:
     for miss in (miss for report in reports for miss in report.misses if misses):
-        got = miss["got"] or miss.get("reason")
-        print(
-            harmless(
-                f"{miss['place']}: {brief(miss['prompt'], 160)}\n  got    {brief(got, 240)}\n  wanted {brief(miss['wanted'], 240)}"
-            )
-        )
+        got, wanted = brief(miss["got"] or miss.get("reason"), 240), brief(miss["wanted"], 240)
+        print(harmless(f"{miss['place']}: {brief(miss['prompt'], 160)}\n  got    {got}\n  wanted {wanted}"))
     for columns in dict.fromkeys(tuple(report.figures) for report in reports):
         rows = [
             (r.name, r.cases, *(f or "" for f in r.figures.values())) for r in reports if tuple(r.figures) == columns

@@ -5,6 +5,8 @@ from .dialect import Dialect
 from .qwen3 import Qwen3
 from .smollm2 import SmolLM2, SmolLM2Large
 
+__all__ = ["Dialect", "dialect_for"]
+
 _SMOLLM2_LARGE_WIDTH = 2048
 
 

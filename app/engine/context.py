@@ -113,10 +113,11 @@ class Context:
     def restore(self, sequence: int, state: bytes) -> bool:
         """From bytes, since llama.cpp's own file reader aborts on a damaged file."""
         data = ctypes.cast(ctypes.c_char_p(state), ctypes.POINTER(ctypes.c_uint8))
-        return bool(llama.llama_state_seq_set_data(self.handle, data, len(state), sequence))  # type: ignore[arg-type]
+        return bool(llama.llama_state_seq_set_data(self.handle, data, len(state), sequence))
 
 
 def _view(pointer: Any, size: int) -> Floats:
     if not pointer:
         raise CallError("llama.cpp gave no output for a token")
-    return np.frombuffer((ctypes.c_float * size).from_address(ctypes.addressof(pointer.contents)), np.float32)
+    floats = (ctypes.c_float * size).from_address(ctypes.addressof(pointer.contents))
+    return np.frombuffer(memoryview(floats), np.float32)

@@ -16,7 +16,7 @@ def draw(standings: Sequence[Standing], title: str, path: Path) -> None:
     figure.suptitle(title, fontsize=10)
     shown = [standing for standing in standings if standing.median_ms is not None][::-1]
     colours = [_OURS if standing.name.startswith("gramcall") else _OTHERS for standing in shown]
-    panels = [
+    panels: list[tuple[str, list[float | None], str]] = [
         ("Calls a second, whole process", [s.calls_a_second for s in shown], "%.2f"),
         ("One call, median ms", [s.median_ms for s in shown], "%.0f"),
         ("Wholly right, %", [s.right_percent for s in shown], "%.0f"),

@@ -52,7 +52,8 @@ def _emit_text(index: int, text: str, started: float, tokens: int) -> None:
 
 
 def _stock(race: Race) -> None:
-    from llama_cpp import Llama, LlamaGrammar
+    from llama_cpp import Llama
+    from llama_cpp.llama_grammar import LlamaGrammar
 
     model = Llama(
         race.model,

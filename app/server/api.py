@@ -96,7 +96,7 @@ class Service:
 
         work = asyncio.create_task(self._work(body, on_text))
         self._working.add(work)
-        leaving = asyncio.create_task(request.receive())  # after the body, the only message is a disconnection
+        leaving = asyncio.ensure_future(request.receive())  # after the body, the only message is a disconnection
         leaving.add_done_callback(lambda _: work.cancel())
         for callback in (self._working.discard, lambda _: pieces.put_nowait(None), lambda _: leaving.cancel()):
             work.add_done_callback(callback)

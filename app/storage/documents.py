@@ -56,8 +56,9 @@ def holds_json_lines(path: Path, text: str) -> bool:
 
 
 def parse_yaml(text: str, source: object) -> Any:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
     from ruamel.yaml.constructor import SafeConstructor
+    from ruamel.yaml.error import YAMLError
 
     class DatesAsText(SafeConstructor):
         pass

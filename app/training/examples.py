@@ -87,7 +87,7 @@ def _from_toolbench(material: Material, run: dict[str, Any]) -> Trajectory:
     if unknown := [f for f in run["function"] if f["name"] != FINISH and f["name"] not in material.catalog]:
         material.catalog = Catalog([*material.catalog, *unknown])
     trajectory, thought = Trajectory(run["query"].strip()), ""
-    messages = run["train_messages"][-1] if run.get("train_messages") else []
+    messages: list[dict[str, Any]] = run["train_messages"][-1] if run.get("train_messages") else []
     for message, reply in zip(messages, [*messages[1:], {}], strict=False):
         if message["role"] != "assistant":
             continue

@@ -107,7 +107,7 @@ class Loop:
             )
             learner.features.update(gather_object(found))
             meter.report(done)
-            self._save_if_due(dict)
+            self._save_if_due()
 
     def _train(self, model: Any, number: int, stage: Stage, first_step: int, state: dict[str, Any]) -> None:
         learner, accelerator = self._learner, self._accelerator
@@ -132,18 +132,16 @@ class Loop:
                 continue
             loss = model(batch[accelerator.process_index :: accelerator.num_processes] or batch)
             accelerator.backward(loss)
-            torch.nn.utils.clip_grad_norm_(base, 1.0) if base else None
+            if base:
+                torch.nn.utils.clip_grad_norm_(base, 1.0)
             optimizer.step()
             schedule.step()
             optimizer.zero_grad()
             average = loss.item() if average is None else 0.9 * average + 0.1 * loss.item()
             meter.report(step, f", loss {average:.3f}")
-            position = (number, step)
-            self._save_if_due(
-                lambda: {"position": position, "optimizer": optimizer.state_dict(), "schedule": schedule.state_dict()}
-            )
+            self._save_if_due((number, step), optimizer=optimizer, schedule=schedule)
 
-    def _save_if_due(self, progress: Any) -> None:
+    def _save_if_due(self, position: tuple[int, int] | None = None, **parts: Any) -> None:
         if time.monotonic() - self._saved_at < _CHECKPOINT_SECONDS or not self._accelerator.is_main_process:
             return
         learner = self._learner
@@ -152,7 +150,7 @@ class Loop:
         }
         state = {"key": self._key, "weights": weights | {"whitening": learner.whitening}, "features": learner.features}
         with replacing(self._checkpoint) as partial:
-            torch.save(state | progress(), partial)
+            torch.save(state | {"position": position} | {k: v.state_dict() for k, v in parts.items()}, partial)
         self._saved_at = time.monotonic()
 
     def _restore(self) -> dict[str, Any]:

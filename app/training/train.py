@@ -142,6 +142,8 @@ def train(
     stages = _stages(Samples(dialect, toolgen, material.catalog), material, learned, held, recipe, tune)
     manifest.stages = [stage.name for stage in stages]
     log.info("Training %s on %s: %s identifiers, %s tuned", recipe.base, accelerator.device, recipe.indexing, tune)
+    if accelerator.num_processes > 1:
+        log.info("Spread over %d processes", accelerator.num_processes)
     if manifest.stages == ["memorisation"]:
         log.warning("With no example requests, expect worse results than `app search` gives untrained; add --examples.")
 

@@ -1,0 +1,62 @@
+PYTHON ?= python3
+BIN := .venv/bin
+RESULTS := data/output/function_calling_results.json
+# Leave out the parts of llama.cpp that are never loaded.
+export CMAKE_ARGS += -DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF
+
+.PHONY: all install run model test lint debug clean help
+.DELETE_ON_ERROR:
+
+all: $(RESULTS) ## Install, get the model and run the sample; whatever is done already is skipped
+
+install: .venv/.installed ## Put the environment in .venv
+
+run: install ## Run the sample, or other files with ARGS="-f … -i … -o …"
+	$(BIN)/app run $(ARGS)
+
+model: install ## Download the default model
+	$(BIN)/app model pull
+
+test: .venv/.installed-dev ## Install the extras and run the tests
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/.installed-dev ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+debug: install ## The run, under pdb
+	$(BIN)/python -m pdb -m app $(ARGS)
+
+clean: ## Delete build files and tools' caches; results, models and .venv stay
+	rm -rf build dist *.egg-info .*_cache
+	find app tests examples benchmarks -name __pycache__ -prune -exec rm -rf {} +
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+
+$(RESULTS): .venv/.installed $(wildcard data/input/*)
+	$(BIN)/app run
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Python 3.11 or newer is needed; name one with: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml | $(BIN)/pip
+	@if ! $(BIN)/python -c 'import llama_cpp' 2>/dev/null; then \
+		for compiler in $(firstword $(CC)) $(firstword $(CXX)); do \
+			command -v $$compiler >/dev/null || { \
+				echo "llama.cpp needs a C and a C++ compiler, and $$compiler is missing." >&2; \
+				echo "Debian or Ubuntu: sudo apt install build-essential. macOS: xcode-select --install." >&2; \
+				exit 1; }; \
+		done; \
+		echo "Installing. llama.cpp is compiled for this machine, once, which takes 5 to 10 minutes."; \
+	fi
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.installed-dev: .venv/.installed
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
