@@ -88,8 +88,9 @@ def _modernised(schema: dict[str, Any], path: str) -> dict[str, Any]:
     for dynamic in ("$dynamicRef", "$recursiveRef"):
         if dynamic in schema:
             schema["$ref"] = schema.pop(dynamic)
-    if isinstance(schema.get("required"), bool):  # the parent has read it
-        del schema["required"]
+    for flag in ("required", "optional"):
+        if isinstance(schema.get(flag), bool):  # the parent has read it
+            del schema[flag]
     return schema
 
 
