@@ -1,0 +1,13 @@
+"""Tools for the other examples, and for `app agent --tools examples/tools.py`."""
+
+STOCK = {"lamp": 14, "kettle": 37}
+
+
+def get_stock(product: str) -> int:
+    """Count how many of a product are in stock."""
+    return STOCK[product.lower().removesuffix("s")]
+
+
+async def multiply(a: float, b: float) -> float:
+    """Multiply two numbers."""
+    return a * b

@@ -1,0 +1,106 @@
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+from byte_engine import ByteEngine
+from support import APP, BASICS, ROOT, SHARED
+
+from gramcall import Caller
+from gramcall.engine.engine import Engine
+from gramcall.weights.hub import UnavailableError
+from gramcall.weights.locate import locate, locate_checkpoint
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_folders(tmp_path_factory):
+    os.environ.setdefault("APP_MODELS_DIR", str(ROOT / "models"))
+    os.environ["APP_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["APP_MODEL"] = "smollm2-135m"
+
+
+@pytest.fixture(autouse=True)
+def _own_working_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def _downloaded(find, name):
+    try:
+        return find(name)
+    except UnavailableError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def embedder(_own_folders):
+    return _downloaded(locate, "minilm").path
+
+
+@pytest.fixture(scope="session")
+def small(embedder):
+    """For what must hold on any model."""
+    return _downloaded(locate, "smollm2-135m").path
+
+
+@pytest.fixture(scope="session")
+def model(embedder):
+    """For tests of being right."""
+    return _downloaded(locate, "smollm2-360m").path
+
+
+@pytest.fixture(scope="session")
+def checkpoint():
+    return _downloaded(locate_checkpoint, "smollm2-135m")
+
+
+@pytest.fixture(scope="session")
+def caller(model):
+    return Caller(BASICS, model=model)
+
+
+@pytest.fixture(scope="session")
+def small_caller(small):
+    return Caller(BASICS, model=small)
+
+
+@pytest.fixture(scope="session")
+def engine(small):
+    return Engine(small, context_size=1024, disk_cache=False)
+
+
+@pytest.fixture(scope="session")
+def byte_engine(tmp_path_factory):
+    return ByteEngine(tmp_path_factory.mktemp("bytes"))
+
+
+@pytest.fixture(scope="session")
+def qwen_shape(tmp_path_factory, embedder):
+    """Qwen3's vocabulary and template, with one layer of random weights."""
+    if not SHARED.is_dir():
+        pytest.skip("the outside data sets are not here")
+    path = tmp_path_factory.mktemp("qwen") / "anything.gguf"
+    subprocess.run([sys.executable, SHARED / "tools/qwen3_shape.py", path, "1"], check=True)
+    return path
+
+
+@pytest.fixture(scope="session")
+def serving():
+    @contextmanager
+    def start(*flags):
+        command = [APP, "serve", "--port", "0", *map(str, flags)]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                yield next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
+            finally:
+                process.terminate()
+            assert "Traceback" not in process.stderr.read()
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def server(serving, model):
+    with serving("--model", model) as url:
+        yield url

@@ -1,0 +1,79 @@
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from support import APP, ROOT, load, run_app, save
+
+from gramcall import Agent, Catalog
+from gramcall.training.examples import read_material
+
+TOOLS = ROOT / "examples/tools.py"
+TASK = "How many kettles are in stock?"
+
+
+def get_city(customer: str) -> str:
+    """Find the city where a customer lives."""
+    return {"Tomasz": "Gdansk"}[customer]
+
+
+def get_temperature(city: str) -> str:
+    """Get the temperature in a city."""
+    return {"Gdansk": "4 degrees"}[city]
+
+
+def test_one_tools_result_feeds_the_next(caller):
+    task = "Find the city where Tomasz lives, and get the temperature there."
+    trajectory = Agent([get_city, get_temperature], caller=caller).run(task)
+    assert [step.observation for step in trajectory.steps] == ["Gdansk", "4 degrees"]
+    assert "4" in trajectory.answer
+
+
+def test_it_must_answer_after_its_actions_and_repeats_no_call(small_caller):
+    task = "Get the temperature in Oslo, in Lima and in Riga."
+    trajectory = Agent([get_temperature], caller=small_caller, max_actions=2).run(task)
+    cities = [step.parameters["city"] for step in trajectory.steps]
+    assert 1 <= len(cities) == len(set(cities)) <= 2
+    assert "KeyError" in trajectory.steps[0].observation
+    assert trajectory.answer is not None
+
+
+def test_a_call_that_is_not_approved_is_not_run(small_caller):
+    ran, asked = [], []
+
+    def delete_file(path: str) -> None:
+        """Delete a file."""
+        ran.append(path)
+
+    Agent([delete_file], caller=small_caller, approve=asked.append, max_actions=1).run("Delete notes.txt")
+    assert (ran, [call.name for call in asked]) == ([], ["delete_file"])
+
+
+def test_the_command_prints_only_the_answer_and_its_trace_trains(model, tmp_path):
+    server = {"command": sys.executable, "args": [str(ROOT / "tests/mcp_server.py")]}
+    config = save(tmp_path / "mcp.json", {"mcpServers": {"shop": server}})
+    done = run_app("agent", TASK, "--mcp", config, "--allow", "get_stock", "--trace", "t.json", "--model", model)
+    assert (done.returncode, done.stdout) == (0, load(tmp_path / "t.json")["answer"] + "\n")
+    assert "37" in done.stdout
+    assert "Action:  get_stock" in done.stderr
+    material = read_material(Catalog([{"name": "get_stock"}]), [], [tmp_path / "t.json"])
+    assert material.trajectories[0].steps[0].observation == "37"
+
+
+def test_with_no_terminal_it_refuses():
+    done = run_app("agent", TASK, "--tools", TOOLS)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "--yes" in done.stderr
+
+
+@pytest.mark.parametrize(("typed", "shown"), [(b"y\n", "Result:  37"), (b"\n", "did not allow")])
+def test_on_a_terminal_it_asks(small, typed, shown):
+    ours, theirs = pty.openpty()
+    os.write(ours, typed)
+    command = [APP, "agent", TASK, "--tools", TOOLS, "--max-actions", "1"]
+    said = subprocess.run(command, stdin=theirs, capture_output=True, text=True).stderr
+    os.close(ours)
+    os.close(theirs)
+    assert "Run get_stock" in said
+    assert shown in said

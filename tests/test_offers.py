@@ -1,0 +1,49 @@
+"""The values picked out of a request, with no model."""
+
+from datetime import datetime
+
+import pytest
+
+from gramcall.calling.dates import find_moments
+from gramcall.calling.evidence import is_given, respelled
+from gramcall.calling.offers import Offers
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "wanted"),
+    [
+        ("from -7.50 to 1e3", "number", ["-7.50", "1e3"]),
+        ("pages 3-5", "number", ["3", "5"]),
+        ("pay $1,250,000", "number", ["1250000"]),
+        ("twenty-one or negative twelve", "number", ["21", "-12"]),
+        ("cut by 15%", "number", ["15", "0.15"]),
+        ("id 123456789012345678901234567890", "number", ["123456789012345678901234567890"]),
+        ("swap ' a b ' for \"it's\"", "quoted", [" a b ", "it's"]),
+        ("don't touch Ann's", "quoted", []),
+        (r"mail C:\new\t.txt to a@b.org.", "code", [r"C:\new\t.txt", "a@b.org"]),
+    ],
+)
+def test_offers(text, kind, wanted):
+    assert [offer.text for offer in Offers(text).of_kind(kind)] == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "written", "wanted"),
+    [("add -4", 4, -4), ("greet mcDonald", "McDonald", "mcDonald"), ("trim ' x '", "x", " x "), ("4 or -4", 4, 4)],
+)
+def test_what_copying_changed_is_put_back(text, written, wanted):
+    offers = Offers(text)
+    assert respelled(written, offers, offers.all) == wanted
+
+
+def test_an_invented_value_is_not_given():
+    offers = Offers("Book a table in Japan for 4")
+    assert [is_given(value, offers) for value in (4, "JPN", 2, "Trattoria")] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("phrase", "day"),
+    [("tomorrow", "2026-03-11"), ("on Friday", "2026-03-13"), ("the day after tomorrow", "2026-03-12")],
+)
+def test_dates_are_read_against_now(phrase, day):
+    assert [str(m.when.date()) for m in find_moments(f"Book it {phrase}", datetime(2026, 3, 10, 9))] == [day]

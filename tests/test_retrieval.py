@@ -1,0 +1,70 @@
+import json
+
+import pytest
+from support import BASICS, function, load, run_app, save
+
+from gramcall import Catalog
+from gramcall.calling.runtime import Runtime, Settings
+from gramcall.calling.searching import search_all
+from gramcall.storage.cache import INDEXES, DiskCache
+
+VALVES = [function(f"valve_{n}", f"Open valve number {n} of the boiler.") for n in range(120)]
+
+
+def best(functions, text, method="fused"):
+    return search_all(Runtime(Settings(method=method)), Catalog(functions), [text], 1)[0][0]
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        function("fetchInvoiceTotal"),
+        function("fetch_invoice_total"),
+        function("x1", invoice={"type": "string", "description": "Whose total to fetch."}),
+        function("x2") | {"examples": ["What is the total of this invoice?"]},
+    ],
+)
+@pytest.mark.parametrize("method", ["bm25", "dense", "fused"])
+def test_names_parameters_and_examples_are_read(embedder, definition, method):
+    assert best([*BASICS, definition], "the invoice total", method) == definition["name"]
+
+
+def test_meaning_is_found_without_shared_words(embedder):
+    assert best(BASICS, "Will it rain tomorrow?") == "get_weather"
+
+
+def test_a_request_is_found_inside_a_long_message(embedder):
+    chatter = "The committee met again and went over the minutes at some length. " * 12
+    assert best(BASICS, f"{chatter}What is the weather in Oslo? {chatter}") == "get_weather"
+
+
+def test_only_what_changed_is_embedded_and_damage_is_mended(embedder):
+    def embedded(functions):
+        runtime = Runtime(Settings())
+        before = runtime.embedder.work.tokens
+        runtime.index(Catalog(functions))
+        return runtime.embedder.work.tokens - before
+
+    INDEXES.clear()
+    whole = embedded(VALVES)
+    assert embedded(VALVES[::-1]) == 0
+    assert 0 < embedded([*VALVES[1:], function("valve_0", "Close it.")]) < whole / 50
+    for path in INDEXES.folder.iterdir():
+        path.write_bytes(path.read_bytes()[:-3] + b"bad")
+    assert embedded(VALVES) == whole
+    assert best(VALVES, "open valve 77") == "valve_77"
+
+
+def test_a_cache_keeps_to_its_bound():
+    cache = DiskCache("bounded", 2500)
+    for key in "abcde":
+        cache.put(key, bytes(1000))
+    assert 1000 < cache.size() <= 2500
+
+
+def test_the_search_command(embedder, tmp_path):
+    functions, prompts = save(tmp_path / "f.json", BASICS), save(tmp_path / "p.jsonl", ["Add these", "Greet Ada"])
+    row = json.loads(run_app("search", "-f", functions, "-k", 2, "Is it raining?").stdout)
+    assert (row["prompt"], row["tools"][0], len(row["tools"])) == ("Is it raining?", "get_weather", 2)
+    run_app("search", "-f", functions, "-k", 1, "--method", "bm25", "-i", prompts, "-o", "out.jsonl")
+    assert [row["tools"] for row in load(tmp_path / "out.jsonl")] == [["add_numbers"], ["greet"]]

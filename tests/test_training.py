@@ -1,0 +1,171 @@
+"""ToolGen on tiny random models: trained under torch, then judged under llama.cpp."""
+
+import json
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from byte_engine import byte_spellings
+from support import function, load, needs_shared, run_app, save, shared_files
+
+from gramcall import Agent, Caller, Catalog, InputError, ModelError
+from gramcall.calling.runtime import Runtime, Settings
+from gramcall.calling.searching import search_all
+from gramcall.engine.jobs import Score, score
+from gramcall.training import loop
+from gramcall.training.examples import Example, Material, read_material
+from gramcall.training.train import CHECKPOINT, Recipe, train
+
+# No word links a request to its tool, so only training can.
+WORDS = {"alpha": "red", "beta": "fish", "gamma": "jump", "delta": "wax"}
+FUNCTIONS = [function(name, f"Tool {name}.") for name in WORDS]
+EXAMPLES = [Example(f"{word} {n}", (name,)) for name, word in WORDS.items() for n in range(8)]
+QUERIES = [f"{word} 9" for word in WORDS.values()]
+TEMPLATE = "{% for m in messages %}{{ m.content }}|{% endfor %}"
+
+
+def tiny_base(folder, family):
+    torch.manual_seed(0)
+    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "head_dim": 32, "vocab_size": 258}
+    shape |= {"num_attention_heads": 2, "num_key_value_heads": 1, "tie_word_embeddings": family == "llama"}
+    config = transformers.AutoConfig.for_model(family, **shape, initializer_range=0.1)
+    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    vocabulary = {spelling: number for number, spelling in enumerate([*byte_spellings(), "zq"])}
+    end = {"id": 257, "content": "<|endoftext|>", "special": True}
+    model = {"type": "BPE", "vocab": vocabulary, "merges": ["z q"]}
+    save(folder / "tokenizer.json", {"model": model, "added_tokens": [end], "pre_tokenizer": {"type": "ByteLevel"}})
+    save(folder / "tokenizer_config.json", {"eos_token": end["content"], "chat_template": TEMPLATE})
+    return str(folder)
+
+
+@pytest.fixture(scope="module")
+def base(tmp_path_factory, embedder):
+    return tiny_base(tmp_path_factory.mktemp("base"), "llama")
+
+
+@pytest.fixture(scope="module")
+def trained(base, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    train(Material(Catalog(FUNCTIONS), EXAMPLES), Recipe(base, hold_out=0.2), folder)
+    return folder
+
+
+def found(folder, functions=FUNCTIONS, queries=QUERIES, count=1):
+    return search_all(Runtime(Settings(str(folder), method="toolgen")), Catalog(functions), queries, count)
+
+
+LEARNED = [[name] for name in WORDS]
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen3"])
+def test_all_three_stages_from_the_command(embedder, tmp_path, family):
+    labelled = [{"prompt": e.prompt, "name": e.tools[0], "parameters": {}} for e in EXAMPLES]
+    files = ["-f", save(tmp_path / "f.json", FUNCTIONS), "--examples", save(tmp_path / "e.jsonl", labelled)]
+    base = tiny_base(tmp_path / "base", family)
+    done = run_app("train", *files, "--model", base, "-o", "out", "--epochs", 10, "--hold-out", 0.1)
+    assert "loss" in done.stderr, done.stderr
+    manifest = load(tmp_path / "out/manifest.json")
+    assert manifest["stages"] == ["memorisation", "retrieval", "agent"]
+    assert manifest["report"]["agrees_with_torch"] == 100
+    shutil.rmtree(base)
+    done = run_app("search", "--model", "out", "--method", "toolgen", "-k", 1, "-i", "-", stdin="\n".join(QUERIES))
+    assert [json.loads(line)["tools"] for line in done.stdout.splitlines()] == LEARNED
+
+
+@pytest.mark.parametrize("indexing", ["semantic", "numeric", "hierarchical"])
+def test_other_indexings_learn(base, tmp_path, indexing, monkeypatch):
+    monkeypatch.setitem(loop._BASE_RATES, "all", 3e-3)  # random weights need more than trained ones
+    recipe = Recipe(base, indexing, "all", ("memorisation",), epochs=50, hold_out=0)
+    train(Material(Catalog(FUNCTIONS), EXAMPLES), recipe, tmp_path / "out")
+    assert found(tmp_path / "out") == LEARNED
+
+
+def test_new_rows_leave_the_base_models_words_alone(base, trained, tmp_path):
+    def logprobs(model):
+        engine = Runtime(Settings(str(model))).engine
+        return engine.run(score([Score([72], list(b"ello there"))]))[0].logprobs
+
+    run_app("model", "convert", base, "-o", "base.gguf")
+    np.testing.assert_allclose(logprobs(trained), logprobs(tmp_path / "base.gguf"), atol=1e-4)
+
+
+def test_an_added_tool_is_found_and_a_removed_one_never(trained):
+    assert found(trained) == LEARNED
+    changed = [*FUNCTIONS[1:], function("get_weather", "Get the weather.")]
+    assert found(trained, changed, ["Will it rain? What is the weather?"]) == [["get_weather"]]
+    assert "alpha" not in found(trained, changed, ["red 9"], 5)[0]
+
+
+def test_calls_and_the_agent_go_through_the_tokens(trained):
+    def alpha() -> int:
+        """Tool alpha."""
+
+    def beta() -> int:
+        """Tool beta."""
+
+    caller = Caller([alpha, beta], model=trained, method="toolgen", require_call=True)
+    assert caller.call("fish 9").name == "beta"
+    trajectory = Agent([alpha, beta], caller=caller, max_actions=1).run("fish 9", hints=["alpha", "beta"])
+    assert [step.name for step in trajectory.steps] == ["beta"]
+
+
+def test_a_resumed_training_ends_where_an_unbroken_one_does(base, tmp_path, monkeypatch, caplog):
+    material, recipe = Material(Catalog(FUNCTIONS), EXAMPLES), Recipe(base, tune="lora", max_steps=6, hold_out=0)
+    train(material, recipe, tmp_path / "whole")
+
+    def interrupt(self, done, note=""):
+        if self._label == "retrieval" and done == 4:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(loop, "_CHECKPOINT_SECONDS", 0)
+        patch.setattr(loop._Meter, "report", interrupt)
+        train(material, recipe, tmp_path / "broken")
+    assert (tmp_path / "broken" / CHECKPOINT).exists()
+    with caplog.at_level("INFO", "gramcall"):
+        train(material, recipe, tmp_path / "broken")
+    assert "Going on from the checkpoint" in caplog.text
+    assert (tmp_path / "broken/model.gguf").read_bytes() == (tmp_path / "whole/model.gguf").read_bytes()
+
+
+def test_two_processes(base, tmp_path):
+    examples = save(tmp_path / "e.jsonl", [{"prompt": e.prompt, "tools": e.tools} for e in EXAMPLES])
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes", "2"]
+    files = ["-f", save(tmp_path / "f.json", FUNCTIONS), "--examples", examples, "-o", "out", "--model", base]
+    done = subprocess.run(
+        [*launch, "--main_process_ip", "127.0.0.1", "-m", "gramcall", "train", *files], capture_output=True, text=True
+    )
+    assert "2 processes" in done.stderr, done.stderr
+    assert found(tmp_path / "out") == LEARNED
+
+
+def test_with_no_examples_it_says_what_to_expect(base, tmp_path, caplog):
+    assert train(Material(Catalog(FUNCTIONS)), Recipe(base), tmp_path / "out").stages == ["memorisation"]
+    assert "no example requests" in caplog.text
+    assert found(tmp_path / "out", queries=["Tool gamma."]) == [["gamma"]]
+
+
+def test_bad_material_is_named(base, tmp_path):
+    examples = save(tmp_path / "e.jsonl", [{"prompt": "a", "tools": ["alpha"]}, {"prompt": "b", "tools": ["omega"]}])
+    with pytest.raises(InputError, match="line 2: the tool 'omega'"):
+        read_material(Catalog(FUNCTIONS), [examples], [])
+    with pytest.raises(InputError, match="something other than a trained model"):
+        train(Material(Catalog(FUNCTIONS)), Recipe(base), tmp_path)
+
+
+def test_a_later_format_is_refused_plainly(trained, tmp_path):
+    folder = shutil.copytree(trained, tmp_path / "later")
+    save(folder / "manifest.json", load(folder / "manifest.json") | {"format": 2})
+    with pytest.raises(ModelError, match="format 2"):
+        found(folder)
+
+
+@needs_shared
+def test_toolbench_trajectories_train(base, tmp_path):
+    material = read_material(Catalog(FUNCTIONS), [], shared_files("samples/trajectories/*.json"))
+    assert sum(len(trajectory.steps) for trajectory in material.trajectories) >= 6
+    assert train(material, Recipe(base, max_steps=2), tmp_path / "out").stages == ["memorisation", "agent"]
