@@ -1,7 +1,7 @@
 """The dialect of any chat model: its own template, with tools and calls written out as JSON."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -78,7 +78,7 @@ class Dialect:
 
     def prompt(self, messages: Sequence[Message], functions: Sequence[Function] = (), think: bool = False) -> str:
         """The text up to where the model's turn begins."""
-        turns = [self.turn(message) for message in messages]
+        turns = [self.turn(message) for message in (messages if functions else _without_calls(messages))]
         if functions:
             turns.insert(0, {"role": "system", "content": self.instructions(functions)})
         try:
@@ -94,6 +94,19 @@ class Dialect:
         return chat_template.render(
             self.template, messages=turns, add_generation_prompt=True, bos_token=start, eos_token=end, **variables
         )
+
+
+def _without_calls(messages: Sequence[Message]) -> Iterator[Message]:
+    """Shown its own call as a turn, a small model writes it again in place of an answer. So results become facts."""
+    asked: list[Call] = []
+    for message in messages:
+        asked += message.calls
+        if message.role == "tool":
+            call = asked.pop(0) if asked else Call("tool", {})
+            topic = " ".join([call.name.replace("_", " "), *map(str, call.parameters.values())])
+            yield Message("user", f"I looked up {topic}, and the result is: {message.content}\nTell me the answer.")
+        elif not message.calls:
+            yield message
 
 
 def _alternating(turns: list[dict[str, Any]]) -> list[dict[str, Any]]:

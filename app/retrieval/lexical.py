@@ -1,6 +1,7 @@
 """BM25 over each function's name, description, parameters and examples."""
 
 import io
+import logging
 import math
 from collections.abc import Sequence
 
@@ -20,6 +21,7 @@ _WORTH_STORING = 100
 def _build(documents: list[str]) -> dict[str, np.ndarray]:
     import bm25s
 
+    logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG on import
     index = bm25s.BM25(k1=1.2, b=0.75)
     index.index([terms(document) or ["_"] for document in documents], show_progress=False, create_empty_token=False)
     words = " ".join(sorted(index.vocab_dict, key=index.vocab_dict.get)).encode()
