@@ -51,6 +51,12 @@ def test_a_missing_value_is_named_and_not_invented(caller):
     assert (result.found, result.missing) == ({"restaurant": "Casa Verde"}, ("guests",))
 
 
+def test_a_number_out_of_bounds_is_not_cut_down(caller):
+    small = function("book_table", "Book a table.", guests={"type": "integer", "minimum": 1, "maximum": 20})
+    result = caller.call("Book a table for 25 guests", functions=[small])
+    assert (result.missing, result.reason) == (("guests",), "guests: 25 is greater than the maximum of 20")
+
+
 def test_a_value_that_an_enum_does_not_list_is_not_swapped(caller):
     paint = function("paint_wall", "Paint the wall.", colour={"enum": ["red", "green"]})
     assert caller.call("Paint the wall purple", functions=[paint]).missing == ("colour",)

@@ -12,12 +12,10 @@ from ..dialects.messages import Call
 from ..engine.vocabulary import valid_text
 from ..errors import GramcallError, InputError
 from . import turns
-from .deciding import Decider
+from .deciding import Action, Decider
 from .tool_file import ToolFile
 from .tools import PythonTools, Tools
 from .trajectory import Step, Trajectory
-
-_OUT_OF_ACTIONS = "I have no actions left, so I answer with what I have."
 
 
 class Agent:
@@ -69,16 +67,12 @@ class Agent:
             raise InputError(f"no tool is called {unknown[0]!r}")
         trajectory, engine = Trajectory(valid_text(task)), self._pipeline.engine
         self._pipeline.check_size(turns.as_request(task, ()))
-        decider, last_thought = Decider(self._pipeline, self.catalog, trajectory, hints), _OUT_OF_ACTIONS
-        while len(trajectory.steps) < self._max_actions:
-            thought, call = engine.run(decider.next_action())
-            if call is None:
-                last_thought = thought
-                break
-            trajectory.steps.append(Step(thought, call.name, call.parameters, self._observe(call)))
+        decider = Decider(self._pipeline, self.catalog, trajectory, hints)
+        while isinstance(move := engine.run(decider.next_move(len(trajectory.steps) < self._max_actions)), Action):
+            trajectory.steps.append(Step(move.thought, move.call.name, move.call.parameters, self._observe(move.call)))
             if on_step:
                 on_step(trajectory.steps[-1])
-        trajectory.answer, trajectory.gave_up = engine.run(decider.answer(last_thought))
+        trajectory.answer, trajectory.gave_up = move.text, move.gave_up
         return trajectory
 
     def _observe(self, call: Call) -> str:

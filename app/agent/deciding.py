@@ -1,12 +1,15 @@
 """The model's part of one step: a thought, an action, its arguments; or the final answer."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..calling.checking import Claims
 from ..calling.filling import Filler
+from ..calling.offers import Offers
 from ..calling.pipeline import Pipeline
 from ..calling.request import Options
+from ..calling.several import asks, clauses_of
 from ..calling.steering import Forcing
 from ..calling.writing import Trace, Writer
 from ..catalog import Catalog, Function
@@ -25,6 +28,27 @@ _THOUGHT_TOKENS, _ANSWER_TOKENS = 48, 200
 _TEMPERATURES = (0.0, 0.6, 1.0, 1.0, 1.0)
 # With a tool this close to the task, the model may not answer before it has tried one.
 _MUST_TRY = 0.2
+# Nor may it make an answer up while an unused tool is this close.
+_WORTH_ASKING = 0.3
+_TOOLS_TRIED = 3
+_RANKED = 50
+# In ranking score.
+_EQUALLY_WELL, _USED_ALREADY = 0.05, 0.25
+_NEXT = "The next part is: "
+_NOT_KNOWN_YET = "The results do not give the answer yet."
+_OUT_OF_ACTIONS = "I have no actions left, so I answer with what I have."
+
+
+@dataclass(frozen=True)
+class Action:
+    thought: str
+    call: Call
+
+
+@dataclass(frozen=True)
+class Answer:
+    text: str
+    gave_up: bool
 
 
 @dataclass
@@ -69,29 +93,72 @@ class Decider:
         names = dict.fromkeys([*self.hints, *(match.function.name for match in matches)])
         return [self.catalog[name] for name in names], close or bool(self.hints)
 
-    def next_action(self) -> Task[tuple[str, Call | None]]:
-        """The thought, and the call; None is Finish."""
-        tools, close = yield from self._shortlist()
+    def _unanswered_clause(self) -> Task[str | None]:
+        """A later part of the task that asks for a tool not yet used. Unreminded, a small model stops after one."""
+        steps, index = self.trajectory.steps, self.pipeline.runtime.index(self.catalog)
+        for clause in clauses_of(Offers(self.trajectory.task))[len(steps) :] if steps else ():
+            (best,) = yield from index.rank(Query(clause), 1)
+            if asks(best) and all(step.name != best.function.name for step in steps):
+                return re.sub(r"^(?:(?:and|then|also)\b,?\s*)+", "", clause, flags=re.IGNORECASE).strip(" ,.;\n")
+        return None
+
+    def next_move(self, may_act: bool) -> Task[Action | Answer]:
+        if not may_act:
+            return (yield from self._answer(_OUT_OF_ACTIONS))
+        steps, (tools, close) = self.trajectory.steps, (yield from self._shortlist())
         known = {tool.name for tool in self._listed}
         self._listed += [tool for tool in reversed(tools) if tool.name not in known]
-        first = not self.trajectory.steps
-        opening = f" I will use {' and '.join(self.hints)}." if first and self.hints else ""
-        thought, _ = yield from self._line(f"Thought:{opening}", _THOUGHT_TOKENS)
-        thought = f"{opening} {thought}".strip()
         tools = tools if self._toolgen else list(self._listed)
-        for _ in range(3):
-            function = (yield from self._action(thought, tools, may_finish=not (first and close))) if tools else None
+        if clause := (yield from self._unanswered_clause()):
+            thought = f"{_NEXT}{clause}."
+        else:
+            opening = f" I will use {' and '.join(self.hints)}." if self.hints and not steps else ""
+            thought = f"{opening} {(yield from self._line(f'Thought:{opening}', _THOUGHT_TOKENS))[0]}".strip()
+        if action := (yield from self._act(thought, tools, may_finish=bool(steps) or not close)):
+            return action
+        answer = yield from self._answer(thought)
+        if steps and turns.invents(answer.text, self.trajectory.task, steps):
+            unused = yield from self._fitting(tools, self.trajectory.task, _WORTH_ASKING)
+            unused = [tool for tool in unused if all(step.name != tool.name or step.failed for step in steps)]
+            return (yield from self._act(_NOT_KNOWN_YET, unused[:1], may_finish=False)) or answer
+        return answer
+
+    def _act(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Action | None]:
+        """None is Finish. A tool that cannot be called gives way to another."""
+        for _ in range(_TOOLS_TRIED):
+            function = (yield from self._action(thought, tools, may_finish)) if tools else None
             if function is None:
                 break
             if call := (yield from self._arguments(function)):
-                return thought, call
+                return Action(thought, call)
             tools = [tool for tool in tools if tool is not function]
-        return thought, None
+        return None
+
+    def _fitting(self, tools: list[Function], text: str, least: float) -> Task[list[Function]]:
+        """Those of the tools that are at least this close to the text, best first."""
+        matches = yield from self.pipeline.runtime.index(self.catalog).rank(Query(text), _SHORTLIST)
+        offered = {tool.name for tool in tools}
+        close = [m.function.name for m in matches if m.closeness is None or m.closeness >= least]
+        return [self.catalog[name] for name in close if name in offered]
+
+    def _closest(self, thought: str, tools: list[Function]) -> Task[list[Function]]:
+        """The tools that fit the task and the thought about equally well. A small model picks from more by position."""
+        index, scores = self.pipeline.runtime.index(self.catalog), {tool.name: 0.0 for tool in tools}
+        for text, weight in ((thought, 1.0), (self.trajectory.task, 0.0 if thought.startswith(_NEXT) else 0.5)):
+            for match in (yield from index.rank(Query(text), _RANKED)):
+                if match.function.name in scores:
+                    scores[match.function.name] += weight * match.score
+        for step in self.trajectory.steps:
+            if step.name in scores:
+                scores[step.name] -= _USED_ALREADY
+        best = max(scores.values())
+        return [tool for tool in tools if scores[tool.name] >= best - _EQUALLY_WELL or tool.name in self.hints]
 
     def _action(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Function | None]:
         toolgen = self._toolgen
         if not toolgen:
-            return (yield from self._by_name(thought, tools, may_finish))
+            tools = (yield from self._closest(thought, tools)) if self.pipeline.dialect.signatures else tools
+            return tools[0] if len(tools) == 1 and not may_finish else (yield from self._by_name(thought, tools, may_finish))
         tuned = "agent" in toolgen.manifest.stages
         # Only agent tuning teaches the Finish token, so without it the base model says when to stop.
         if may_finish and not tuned and not (yield from self._by_name(thought, tools, may_finish)):
@@ -122,9 +189,11 @@ class Decider:
     def _arguments(self, function: Function) -> Task[Call | None]:
         """None if the task lacks a value, or if this very call has been made."""
         steps = self.trajectory.steps
-        request = turns.as_request(self.trajectory.task, steps)
+        # Another tool's failure only shows values that were wrong.
+        shown = [step for step in steps if not step.failed or step.name == function.name]
+        request = turns.as_request(self.trajectory.task, shown)
         claims = Claims(request.offers)
-        for step in steps:
+        for step in shown:
             claims.claim(step.parameters)
         try:
             filled = yield from Filler(
@@ -135,5 +204,5 @@ class Decider:
         repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)
         return None if filled.missing or repeated else filled.call
 
-    def answer(self, thought: str) -> Task[tuple[str, bool]]:
-        return (yield from self._line(f"Thought: {thought}\nAction: {FINISH}\nAnswer:", _ANSWER_TOKENS))
+    def _answer(self, thought: str) -> Task[Answer]:
+        return Answer(*(yield from self._line(f"Thought: {thought}\nAction: {FINISH}\nAnswer:", _ANSWER_TOKENS)))

@@ -17,6 +17,10 @@ class Step:
     parameters: dict[str, Any]
     observation: str
 
+    @property
+    def failed(self) -> bool:
+        return self.observation.startswith("Error")
+
 
 @dataclass
 class Trajectory:

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..calling.evidence import places
+from ..calling.offers import Offers
 from ..calling.request import Request
 from ..catalog import Function
 from ..dialects.dialect import as_json
@@ -44,6 +46,14 @@ def step_lines(step: Step) -> str:
 def situation(task: str, steps: Sequence[Step]) -> str:
     """What a ToolGen model reads before it writes an identifier. With no steps, it is a plain search."""
     return task + "".join(f"\nUsed {step.name}: {one_line(step.observation)[:200]}" for step in steps)
+
+
+def invents(answer: str, task: str, steps: Sequence[Step]) -> bool:
+    """Whether the answer holds a number or a name that neither the task nor any tool gave."""
+    known = Offers(task, "\n".join(step.observation for step in steps))
+    numbers = [float(offer.text) for offer in Offers(answer).of_kind("number") if answer[offer.end - 1].isdigit()]
+    names = re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}", answer)
+    return not all(places(value, known) for value in (*numbers, *names))
 
 
 def as_request(task: str, steps: Sequence[Step]) -> Request:

@@ -222,6 +222,9 @@ class Filler:
             # One number may serve twice, but not also as a text, and not for what is merely optional.
             kept = member.required and any(is_number(other) and other == value for other in filled.claims.values)
             filled.certainty *= 0.3 if kept else 1.0
+        elif not kept and verdict is Verdict.ABSENT and is_number(value) and (why := self._refused(filled, member)):
+            # The grammar has cut the request's 25 down to a 2 that nobody asked for.
+            filled.reason = why
         elif not kept and verdict is Verdict.ABSENT:
             gain = yield from self._dependence(member, value, before)
             kept = gain > (_DERIVED if member.required else _DERIVED_IF_OPTIONAL)
@@ -237,6 +240,14 @@ class Filler:
                 del filled.arguments[thief]
                 filled.arguments[member.name] = value
 
+    def _refused(self, filled: Filled, member: Member) -> str | None:
+        """Why the schema refuses a number that the request offers, if it is of the right type."""
+        for offer in filled.claims.unused():
+            if offer.kind == "number" and (offer.text.lstrip("-").isdigit() or "number" in member.node.types):
+                if violation := self.function.compiled.violation({member.name: parse(offer.text)}, under=member.name):
+                    return str(violation)
+        return None
+
     def _dependence(self, member: Member, value: Any, before: dict[str, Any]) -> Task[float]:
         """By how many nats the request makes the value likelier. An invented value owes it nothing."""
         form, dialect = self.writer.form, self.writer.dialect
@@ -246,9 +257,12 @@ class Filler:
         # A request that asks for the function and gives nothing.
         bare = [Message("user", self.function.description.split(". ")[0][:120] or self.function.name)]
         prefixes = [self._prefix(self.messages, before, member.name), self._prefix(bare, {}, member.name)]
-        scored = yield from score([Score(prefix, tokens) for prefix in prefixes])
-        asked, unasked = (sum(result.logprobs[len(tokens) > 1 :]) for result in scored)
-        return float(asked - unasked)
+        jobs = [Score(prefix, tokens) for prefix in prefixes]
+        # After a lone equals sign the bare request says None, which would make any value look asked for.
+        if form and (none := form.encode("=None"))[0] == tokens[0]:
+            jobs.append(Score(prefixes[1], none))
+        asked, unasked, *nothing = (sum(result.logprobs[len(tokens) > 1 :]) for result in (yield from score(jobs)))
+        return float(asked - unasked + sum(math.log(max(1 - math.exp(logprob), 1e-6)) for logprob in nothing))
 
 
 def _spells(text: Any, number: float) -> bool:

@@ -1,7 +1,7 @@
 """The model chooses and writes whole calls in its own format, from a shortlist or from every function."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from os.path import commonprefix
 
 from ..catalog import Catalog, Function
@@ -9,28 +9,29 @@ from ..dialects.dialect import as_json, call_json
 from ..dialects.messages import Call, Message
 from ..engine.jobs import Generate, Generated, Score, Task, score
 from ..grammar import call_grammar
-from ..retrieval.index import Index
 from .checking import Claims
 from .choosing import Candidate, fit, ranked
 from .dates import date_spellings, wants_date
 from .filling import Filled, Filler, parse
 from .outcome import MOST_CALLS, Outcome
+from .runtime import Runtime
 from .steering import Leaning
 from .writing import Writer
 
 _ROOM_FOR_OUTPUT = 384
 _THINKING_TOKENS = 512
 _WHEN_TOO_MANY = 8
+_WHEN_TRAINED_FOR_SEVERAL = 4
 # A definition takes at least this many tokens.
 _SMALLEST_DEFINITION = 30
 
 
 class NativeCalls:
-    def __init__(self, writer: Writer, catalog: Catalog, index: Callable[[], Index], context_size: int) -> None:
-        self.writer, self.catalog, self.index = writer, catalog, index
+    def __init__(self, writer: Writer, catalog: Catalog, runtime: Runtime) -> None:
+        self.writer, self.catalog, self.runtime = writer, catalog, runtime
         self.dialect, self.request, self.options = writer.dialect, writer.request, writer.options
         self.encode = self.dialect.vocabulary.encode
-        self.room = context_size - _ROOM_FOR_OUTPUT - _THINKING_TOKENS * self.options.think
+        self.room = runtime.engine.context_size - _ROOM_FOR_OUTPUT - _THINKING_TOKENS * self.options.think
 
     def _prompt(self, functions: Sequence[Function]) -> str:
         # By name, so that neither the file's order nor the ranking's decides, and requests share a prefix.
@@ -39,10 +40,12 @@ class NativeCalls:
 
     def _shortlist(self) -> Task[list[Candidate]]:
         size = self.dialect.profile.shortlist if self.options.uses("ranking") else None
+        if self.runtime.toolgen:  # it has chosen by its tokens, and needs no list
+            size = _WHEN_TRAINED_FOR_SEVERAL if self.options.multi else 1
         few = size is None and len(self.catalog) * _SMALLEST_DEFINITION < self.room
         if few and len(self.encode(self._prompt(list(self.catalog)))) < self.room:
             return [Candidate(function, 0.0, None) for function in sorted(self.catalog, key=lambda f: f.name)]
-        matches = yield from ranked(self.request, self.catalog, self.index(), size or _WHEN_TOO_MANY)
+        matches = yield from ranked(self.request, self.catalog, self.runtime.index(self.catalog), size or _WHEN_TOO_MANY)
         while len(matches) > 1 and len(self.encode(self._prompt([m.function for m in matches]))) >= self.room:
             matches.pop()
         return [Candidate(match.function, match.score, match.closeness) for match in matches]

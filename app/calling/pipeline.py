@@ -24,7 +24,7 @@ class Pipeline:
         """Index a catalogue now, if it will be needed, so that no request waits for it."""
         if options.think and not self.dialect.thinking:
             raise InputError(f"{self.runtime.located.name} was not trained to think; that needs a Qwen3 model")
-        if catalog and (self.dialect.profile.shortlist or len(catalog) > 100):
+        if catalog and (self.dialect.profile.shortlist or self.runtime.toolgen or len(catalog) > 100):
             self.runtime.index(catalog)
 
     def check_size(self, request: Request) -> None:
@@ -45,8 +45,7 @@ class Pipeline:
         if writer.form and options.uses("ranking"):
             outcome = yield from choose_then_fill(writer, catalog, self.runtime.index(catalog))
         else:
-            native = NativeCalls(writer, catalog, lambda: self.runtime.index(catalog), self.engine.context_size)
-            outcome = yield from native.outcome()
+            outcome = yield from NativeCalls(writer, catalog, self.runtime).outcome()
         return with_instance(outcome.result(writer), catalog)
 
 

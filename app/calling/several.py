@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from ..catalog import Catalog, Function
 from ..engine.jobs import Task
-from ..retrieval.index import Index
+from ..retrieval.index import Index, Match
 from ..retrieval.retriever import Query
 from .checking import Claims
 from .choosing import judged
@@ -19,7 +19,6 @@ _CLAUSE_END = re.compile(
     r"|,?\s+(?=(?:and then|and also|as well as|followed by|then|and)\s+\S+\s+\S+\s+\S)"
 )
 _MOST_CLAUSES = 24
-# A clause this close to a function asks for it; any other only adds to its neighbour.
 _ASKS = 0.38
 # How likely the model must find another call: with a number or a quotation still unused, and without.
 _EAGER_WITH_LEFTOVERS, _EAGER = 0.06, 0.2
@@ -31,7 +30,7 @@ class _Part:
     text: str
 
 
-def _clauses(offers: Offers) -> list[str]:
+def clauses_of(offers: Offers) -> list[str]:
     """With what parted them, so that they join up again. Quoted text is never cut."""
     text, whole = offers.request, offers.of_kind("quoted", "list")
     cuts = [m.end() for m in _CLAUSE_END.finditer(text) if not any(o.start <= m.start() < o.end for o in whole)]
@@ -39,14 +38,19 @@ def _clauses(offers: Offers) -> list[str]:
     return [text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)]
 
 
+def asks(match: Match) -> bool:
+    """Whether a clause asks for its best match, or only adds to its neighbour."""
+    return (match.closeness or match.score * 4) >= _ASKS
+
+
 def _parts(writer: Writer, index: Index, best: Function) -> Task[list[_Part]]:
-    clauses = _clauses(writer.request.offers)
+    clauses = clauses_of(writer.request.offers)
     parts: list[_Part] = []
     preamble = ""
     for clause in clauses if len(clauses) > 1 and len(index.functions) > 1 else ():
         matches = yield from index.rank(Query(clause), 3)
         function = None
-        if clause.strip() and (matches[0].closeness or matches[0].score * 4) >= _ASKS:
+        if clause.strip() and asks(matches[0]):
             choosing = replace(writer, options=replace(writer.options, require_call=True))
             function = (yield from judged(choosing, index, matches, clause.strip()))[0].function
         if function and not (parts and parts[-1].function is function):

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -64,6 +65,6 @@ def download_gguf(source: Source, file: str, target: Path, progress: bool) -> No
 def download_checkpoint(repository: str, revision: str | None, progress: bool) -> Path:
     """Safetensors stay in the hub client's own cache, where training finds them too."""
     with _asking(repository):
-        bar = None if progress else _Silent
+        bar = None if progress and sys.stderr.isatty() else _Silent
         folder = hub.snapshot_download(repository, revision=revision, allow_patterns=_CHECKPOINT_FILES, tqdm_class=bar)
     return Path(folder)
