@@ -6,7 +6,8 @@ import sys
 import pytest
 from support import APP, ROOT, load, run_app, save
 
-from gramcall import Agent, Catalog
+from gramcall import Agent, Catalog, Step
+from gramcall.agent.turns import invents
 from gramcall.training.examples import read_material
 
 TOOLS = ROOT / "examples/tools.py"
@@ -77,3 +78,10 @@ def test_on_a_terminal_it_asks(small, typed, shown):
     os.close(theirs)
     assert "Run get_stock" in said
     assert shown in said
+
+
+@pytest.mark.parametrize(
+    ("answer", "invented"), [("It is in Gdansk.", False), ("It is 18.5 in Gdansk.", True), ("It is in Warsaw.", True)]
+)
+def test_an_answer_that_no_tool_gave_is_noticed(answer, invented):
+    assert invents(answer, "Where is Tomasz?", [Step("", "get_city", {}, "Gdansk")]) == invented

@@ -29,7 +29,13 @@ def test_offers(text, kind, wanted):
 
 @pytest.mark.parametrize(
     ("text", "written", "wanted"),
-    [("add -4", 4, -4), ("greet mcDonald", "McDonald", "mcDonald"), ("trim ' x '", "x", " x "), ("4 or -4", 4, 4)],
+    [
+        ("add -4", 4, -4),
+        ("greet mcDonald", "McDonald", "mcDonald"),
+        ("trim ' x '", "x", " x "),
+        ("4 or -4", 4, 4),
+        ("rain in Oslo", "Oslofjord", "Oslo"),
+    ],
 )
 def test_what_copying_changed_is_put_back(text, written, wanted):
     offers = Offers(text)
@@ -47,3 +53,19 @@ def test_an_invented_value_is_not_given():
 )
 def test_dates_are_read_against_now(phrase, day):
     assert [str(m.when.date()) for m in find_moments(f"Book it {phrase}", datetime(2026, 3, 10, 9))] == [day]
+
+
+@pytest.mark.parametrize(
+    ("text", "days"),
+    [
+        ("from April 4th, 2023 to May 1, 2023", ["2023-04-04", "2023-05-01"]),
+        ("on 2023.10.2, or 2023-02-31", ["2023-10-02"]),
+        ("last Friday's match of the 2018 cup, in March 2018", []),
+    ],
+)
+def test_a_date_with_its_year_needs_no_clock(text, days):
+    assert [str(moment.when.date()) for moment in find_moments(text, None)] == days
+
+
+def test_the_end_of_a_contraction_is_no_value():
+    assert not is_given(["S", "M"], Offers("Here's what I'm after"))

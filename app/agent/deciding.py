@@ -33,10 +33,10 @@ _WORTH_ASKING = 0.3
 _TOOLS_TRIED = 3
 _RANKED = 50
 # In ranking score.
-_EQUALLY_WELL, _USED_ALREADY = 0.05, 0.25
+_EQUALLY_WELL, _USED, _FAILED = 0.05, 0.1, 0.25
 _NEXT = "The next part is: "
 _NOT_KNOWN_YET = "The results do not give the answer yet."
-_OUT_OF_ACTIONS = "I have no actions left, so I answer with what I have."
+_ENOUGH = "I have the result, which is all that was asked."
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Decider:
 
     def next_move(self, may_act: bool) -> Task[Action | Answer]:
         if not may_act:
-            return (yield from self._answer(_OUT_OF_ACTIONS))
+            return (yield from self._answer(_ENOUGH))
         steps, (tools, close) = self.trajectory.steps, (yield from self._shortlist())
         known = {tool.name for tool in self._listed}
         self._listed += [tool for tool in reversed(tools) if tool.name not in known]
@@ -116,7 +116,7 @@ class Decider:
             thought = f"{opening} {(yield from self._line(f'Thought:{opening}', _THOUGHT_TOKENS))[0]}".strip()
         if action := (yield from self._act(thought, tools, may_finish=bool(steps) or not close)):
             return action
-        answer = yield from self._answer(thought)
+        answer = yield from self._answer(_ENOUGH if steps else thought)
         if steps and turns.invents(answer.text, self.trajectory.task, steps):
             unused = yield from self._fitting(tools, self.trajectory.task, _WORTH_ASKING)
             unused = [tool for tool in unused if all(step.name != tool.name or step.failed for step in steps)]
@@ -124,8 +124,12 @@ class Decider:
         return answer
 
     def _act(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Action | None]:
-        """None is Finish. A tool that cannot be called gives way to another."""
-        for _ in range(_TOOLS_TRIED):
+        """None is Finish. Until something has worked, a tool that cannot be called gives way to another.
+
+        After that, wanting to repeat a call means that the model is done, and any other tool would be run unasked.
+        """
+        under_way = any(not step.failed for step in self.trajectory.steps)
+        for _ in range(1 if under_way else _TOOLS_TRIED):
             function = (yield from self._action(thought, tools, may_finish)) if tools else None
             if function is None:
                 break
@@ -149,8 +153,8 @@ class Decider:
                 if match.function.name in scores:
                     scores[match.function.name] += weight * match.score
         for step in self.trajectory.steps:
-            if step.name in scores:
-                scores[step.name] -= _USED_ALREADY
+            if step.name in scores and (step.failed or step.thought != thought):
+                scores[step.name] -= _FAILED if step.failed else _USED
         best = max(scores.values())
         return [tool for tool in tools if scores[tool.name] >= best - _EQUALLY_WELL or tool.name in self.hints]
 
@@ -158,7 +162,11 @@ class Decider:
         toolgen = self._toolgen
         if not toolgen:
             tools = (yield from self._closest(thought, tools)) if self.pipeline.dialect.signatures else tools
-            return tools[0] if len(tools) == 1 and not may_finish else (yield from self._by_name(thought, tools, may_finish))
+            return (
+                tools[0]
+                if len(tools) == 1 and not may_finish
+                else (yield from self._by_name(thought, tools, may_finish))
+            )
         tuned = "agent" in toolgen.manifest.stages
         # Only agent tuning teaches the Finish token, so without it the base model says when to stop.
         if may_finish and not tuned and not (yield from self._by_name(thought, tools, may_finish)):

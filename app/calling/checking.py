@@ -6,7 +6,19 @@ from typing import Any
 
 from ..catalog import Function
 from ..schema.shapes import Member, Node, Object
-from .evidence import Span, is_echo, is_given, is_number, is_pattern, leaves, mention, places, respelled
+from .evidence import (
+    Span,
+    is_anothers_choice,
+    is_echo,
+    is_flag,
+    is_given,
+    is_number,
+    is_pattern,
+    leaves,
+    mention,
+    places,
+    respelled,
+)
 from .offers import Offer, Offers
 
 
@@ -78,7 +90,7 @@ def check(
     mended = _pruned(respelled(_own_before_background(value, claims), offers, claims.unused()), node, offers)
     if mended != value and not function.compiled.violation({member.name: mended}, under=member.name):
         value = mended
-    if isinstance(value, bool):
+    if is_flag(value, node):
         return value, Verdict.GIVEN if member.required or mention(member, function, offers) else Verdict.ABSENT
     if member.required and (value is None or len(node.shapes) == len(node.choices) == 1):
         return value, Verdict.GIVEN
@@ -88,6 +100,8 @@ def check(
         return value, Verdict.GIVEN if member.required and _is_settled(value, node, function) else Verdict.ABSENT
     if is_echo(value, member, function, offers):
         return value, Verdict.ECHO
+    if not member.required and is_anothers_choice(value, member, function):
+        return value, Verdict.TAKEN
     spans = [span for leaf in leaves(value) for span in places(leaf, offers)]
     # Part of a required text may well be another's: the word to find, within the text to search.
     whole = is_number(value) or value in claims.values or not member.required

@@ -1,6 +1,8 @@
 """Dates in a request, such as "tomorrow" or "on Friday", read against the present."""
 
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -8,14 +10,18 @@ import parsedatetime
 
 from ..schema.shapes import Member
 
-_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_YEAR_FIRST = re.compile(r"\b(\d{4})([-./])(\d\d?)\2(\d\d?)(?!\d)")
 # The library reads these wrongly, so they are put into words that it knows.
 _REWORDED = (
     (re.compile(r"\b(?:the )?day after tomorrow\b", re.IGNORECASE), "in 2 days"),
     (re.compile(r"\b(?:the )?day before yesterday\b", re.IGNORECASE), "2 days ago"),
     (re.compile(r"(?<=\d)(?:st|nd|rd|th) of\b", re.IGNORECASE), ""),
     (re.compile(r"\b(?:tonight|this (?:morning|afternoon|evening))\b", re.IGNORECASE), "today"),
+    # Without a span before it, "from" would add a year.
+    (re.compile(r"\b((?:minute|hour|day|week|month|year)s? from )|\bfrom ", re.IGNORECASE), r"\1"),
 )
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_WHOLE_DATE = re.compile(rf"\b\d\d?(?!\d).*{_YEAR.pattern}")
 _LONGEST_TEXT = 2000
 
 
@@ -24,10 +30,26 @@ class Moment:
     phrase: str
     when: datetime
     has_time: bool
+    # Written in digits. Any time of day beside it has not been read.
+    in_digits: bool = False
 
 
-def find_moments(text: str, now: datetime) -> list[Moment]:
-    text = _ISO_DATE.sub(" ", text[:_LONGEST_TEXT])
+def _in_digits(text: str) -> Iterator[Moment]:
+    for match in _YEAR_FIRST.finditer(text):
+        with suppress(ValueError):
+            yield Moment(match[0], datetime(int(match[1]), int(match[3]), int(match[4])), False, in_digits=True)
+
+
+def find_moments(text: str, now: datetime | None) -> list[Moment]:
+    """Without `now`, a request that names a year is not read against the clock: it may be about any time."""
+    moments = _in_words(text, now or datetime.now())
+    if not now and _YEAR.search(text):
+        moments = [moment for moment in moments if _WHOLE_DATE.search(moment.phrase)]
+    return [*_in_digits(text), *moments]
+
+
+def _in_words(text: str, now: datetime) -> list[Moment]:
+    text = _YEAR_FIRST.sub(" ", text[:_LONGEST_TEXT])
     for pattern, wording in _REWORDED:
         text = pattern.sub(wording, text)
     calendar = parsedatetime.Calendar(version=parsedatetime.VERSION_CONTEXT_STYLE)
@@ -52,6 +74,7 @@ def date_spellings(member: Member, moments: list[Moment]) -> list[str]:
     """The request's dates as this parameter wants them, if it wants a date."""
     notes = member.node.notes
     if notes.get("format") == "date-time":
+        moments = [moment for moment in moments if not moment.in_digits]
         stamps = [moment.when if moment.has_time else moment.when.replace(hour=0, minute=0) for moment in moments]
         return [stamp.isoformat(timespec="seconds") + ("" if stamp.tzinfo else "Z") for stamp in stamps]
     return [moment.when.date().isoformat() for moment in moments]

@@ -12,6 +12,8 @@ from ..schema.shapes import Member, Node, Text
 from .offers import Offer, Offers
 
 Span = tuple[int, int]
+# The m of "I'm" starts no word.
+_WORD_START = r"(?<![A-Za-z])(?<![A-Za-z]['’](?=[a-z]{1,2}\b))"
 _NEARLY_SAME = 0.88
 _LONGEST_COMPARED = 2000
 
@@ -43,7 +45,7 @@ def places(value: Any, offers: Offers) -> list[Span]:
     quoted = [(offer.start, offer.end) for offer in offers.of_kind("quoted", "symbol") if offer.text == value]
     if quoted or not value.strip():
         return quoted
-    before, after = (r"(?<![A-Za-z])" * value[0].isalpha(), r"(?![A-Za-z]{3})" * value[-1].isalpha())
+    before, after = (_WORD_START * value[0].isalpha(), r"(?![A-Za-z]{3})" * value[-1].isalpha())
     after = r"(?![A-Za-z])" if len(value) < 4 and after else after
     return [match.span() for match in re.finditer(before + re.escape(value) + after, offers.text, re.IGNORECASE)]
 
@@ -77,6 +79,10 @@ def respelled(value: Any, offers: Offers, unused: list[Offer]) -> Any:
         return value
     if spans := [span for span in places(value, offers) if len(value) > 2]:
         return offers.text[slice(*spans[0])]
+    # After a quote a name splits into other tokens than after a space, and the model may run on into another name.
+    names = re.findall(r"(?<=\w )[A-Z][a-z]{3,}\b", offers.text) if value.isalpha() else ()
+    if name := next((name for name in names if value.startswith(name) and len(value) > len(name) + 3), None):
+        return name
     for text in whole if 12 <= len(value) <= _LONGEST_COMPARED else ():
         if difflib.SequenceMatcher(None, text, value, autojunk=False).ratio() >= _NEARLY_SAME:
             return text
@@ -146,14 +152,29 @@ def is_echo(value: Any, member: Member, function: Function, offers: Offers) -> b
     return bool(words) and words <= set(terms(f"{function.name} {member.name}"))
 
 
+def is_flag(value: Any, node: Node) -> bool:
+    """A boolean, also where an enum spells it as text."""
+    return isinstance(value, bool) or (value in ("True", "False", "true", "false") and value in node.choices)
+
+
+def is_anothers_choice(value: Any, member: Member, function: Function) -> bool:
+    """Whether a free text is one of the choices of another parameter, which it then belongs to."""
+    choices = (
+        choice for other in function.compiled.members if other.name != member.name for choice in other.node.choices
+    )
+    return is_free_text(member.node) and str(value).lower() in {c.lower() for c in choices if isinstance(c, str)}
+
+
 def is_pattern(member: Member) -> bool:
     wording = f"{member.name} {_description(member)}".lower()
     return is_free_text(member.node) and (bool(re.search("regex|regular expr", wording)) or member.name == "pattern")
 
 
 def has_two_parts(member: Member) -> bool:
+    """Whether the description's examples are like "Lyon, France"."""
     examples = re.findall(r"(?<!\w)['\"]([A-Z][^'\"]*)['\"]", _description(member))
-    return bool(examples) and all(re.fullmatch(r"[^,\d]+, [A-Z][^,\d]*", example) for example in examples[:2])
+    paired = [example for example in examples if re.fullmatch(r"[^,\d]+, [A-Z][^,\d]*", example)]
+    return bool(paired) and paired[0] == examples[0] and len(paired) * 2 >= len(examples)
 
 
 def is_free_text(node: Node) -> bool:

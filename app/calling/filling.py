@@ -242,11 +242,10 @@ class Filler:
 
     def _refused(self, filled: Filled, member: Member) -> str | None:
         """Why the schema refuses a number that the request offers, if it is of the right type."""
-        for offer in filled.claims.unused():
-            if offer.kind == "number" and (offer.text.lstrip("-").isdigit() or "number" in member.node.types):
-                if violation := self.function.compiled.violation({member.name: parse(offer.text)}, under=member.name):
-                    return str(violation)
-        return None
+        numbers = [parse(offer.text) for offer in filled.claims.unused() if offer.kind == "number"]
+        typed = [number for number in numbers if isinstance(number, int) or "number" in member.node.types]
+        violations = (self.function.compiled.violation({member.name: number}, under=member.name) for number in typed)
+        return next((str(violation) for violation in violations if violation), None)
 
     def _dependence(self, member: Member, value: Any, before: dict[str, Any]) -> Task[float]:
         """By how many nats the request makes the value likelier. An invented value owes it nothing."""

@@ -45,7 +45,9 @@ class NativeCalls:
         few = size is None and len(self.catalog) * _SMALLEST_DEFINITION < self.room
         if few and len(self.encode(self._prompt(list(self.catalog)))) < self.room:
             return [Candidate(function, 0.0, None) for function in sorted(self.catalog, key=lambda f: f.name)]
-        matches = yield from ranked(self.request, self.catalog, self.runtime.index(self.catalog), size or _WHEN_TOO_MANY)
+        matches = yield from ranked(
+            self.request, self.catalog, self.runtime.index(self.catalog), size or _WHEN_TOO_MANY
+        )
         while len(matches) > 1 and len(self.encode(self._prompt([m.function for m in matches]))) >= self.room:
             matches.pop()
         return [Candidate(match.function, match.score, match.closeness) for match in matches]

@@ -141,10 +141,7 @@ class Offers:
 
     @cached_property
     def moments(self) -> list[Moment]:
-        # A request that names a year is not read against the clock: it may be about any time.
-        if not self._now and re.search(r"\b(?:19|20)\d\d\b", self.request):
-            return []
-        return find_moments(self.request, self._now or datetime.now())
+        return find_moments(self.request, self._now)
 
     @cached_property
     def masked(self) -> str:

@@ -4,14 +4,14 @@ from ..catalog import Catalog
 from ..engine.jobs import Task
 from ..retrieval.index import Index
 from .checking import Claims
-from .choosing import fit, judged, ranked
+from .choosing import Candidate, fit, judged, ranked
 from .filling import Filled, Filler
 from .outcome import Outcome
 from .several import several
 from .writing import Writer
 
-# A runner-up this likely is tried when the best candidate lacks a value.
-_WORTH_TRYING = 0.15
+# A runner-up that is merely possible must fit the request by itself, and account for as many of its values.
+_LIKELY, _POSSIBLE, _FITS_BY_ITSELF = 0.15, 0.005, 0.42
 
 
 def choose_then_fill(writer: Writer, catalog: Catalog, index: Index) -> Task[Outcome]:
@@ -23,14 +23,26 @@ def choose_then_fill(writer: Writer, catalog: Catalog, index: Index) -> Task[Out
     if writer.options.multi:
         outcome.calls = yield from several(writer, catalog, index, candidates[0].function)
     else:
-        for candidate in [candidates[0], *(c for c in candidates[1:2] if c.probability >= _WORTH_TRYING)]:
-            filler = Filler(writer, catalog[candidate.function.name], Claims(request.offers))
-            outcome.calls.append((yield from filler.fill()))
-            if not outcome.calls[-1].missing:
-                break
+        outcome.calls = yield from _one_call(writer, catalog, candidates)
     if outcome.calls and _only_repeats(writer, outcome.calls[-1]):
         outcome.calls = []
     return outcome
+
+
+def _one_call(writer: Writer, catalog: Catalog, candidates: list[Candidate]) -> Task[list[Filled]]:
+    """The best candidate's call. Where that lacks a value, a runner-up's that lacks none follows it."""
+
+    def fill(candidate: Candidate) -> Task[Filled]:
+        return Filler(writer, catalog[candidate.function.name], Claims(writer.request.offers)).fill()
+
+    best = yield from fill(candidates[0])
+    for rival in candidates[1:3] if best.missing else ():
+        likely = rival.probability >= _LIKELY
+        if likely or (rival.probability >= _POSSIBLE and (rival.closeness or 0) >= _FITS_BY_ITSELF):
+            filled = yield from fill(rival)
+            if not filled.missing and (likely or len(filled.claims.spans) >= max(len(best.claims.spans), 1)):
+                return [best, filled]
+    return [best]
 
 
 def _only_repeats(writer: Writer, filled: Filled) -> bool:

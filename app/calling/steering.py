@@ -210,7 +210,7 @@ class Steering(Forcing):
         if (not content and not closed) or self._leaning.composed:
             return 0.0
         if self._leaning.two_parts and self._matched and (closed or b"," in content):
-            return 0.0 if b"," in content else -3.0
+            return 0.0 if b"," in content or content.isupper() else -7.0
         # The further into an offered text, the more it takes to leave it.
         if among(self._strings(raw)):
             return (
