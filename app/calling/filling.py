@@ -26,6 +26,7 @@ _NULL = Constant(None)
 _NEGATION = re.compile(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n't", re.IGNORECASE)
 # The nats that a value which is not in the request must owe to it.
 _DERIVED, _DERIVED_IF_OPTIONAL = 2.0, 3.0
+_UNSURE_OF_A_NUMBER = -1.5
 
 
 @dataclass
@@ -256,12 +257,11 @@ class Filler:
         # A request that asks for the function and gives nothing.
         bare = [Message("user", self.function.description.split(". ")[0][:120] or self.function.name)]
         prefixes = [self._prefix(self.messages, before, member.name), self._prefix(bare, {}, member.name)]
-        jobs = [Score(prefix, tokens) for prefix in prefixes]
-        # After a lone equals sign the bare request says None, which would make any value look asked for.
-        if form and (none := form.encode("=None"))[0] == tokens[0]:
-            jobs.append(Score(prefixes[1], none))
-        asked, unasked, *nothing = (sum(result.logprobs[len(tokens) > 1 :]) for result in (yield from score(jobs)))
-        return float(asked - unasked + sum(math.log(max(1 - math.exp(logprob), 1e-6)) for logprob in nothing))
+        scored = yield from score([Score(prefix, tokens) for prefix in prefixes])
+        asked, unasked = (sum(result.logprobs[len(tokens) > 1 :]) for result in scored)
+        # Any request makes numbers likelier than a bare one does, so the model must also be fairly sure of this one.
+        doubt = max(_UNSURE_OF_A_NUMBER - asked, 0.0) if is_number(value) else 0.0
+        return float(asked - unasked - doubt)
 
 
 def _spells(text: Any, number: float) -> bool:

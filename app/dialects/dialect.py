@@ -104,7 +104,8 @@ def _without_calls(messages: Sequence[Message]) -> Iterator[Message]:
         if message.role == "tool":
             call = asked.pop(0) if asked else Call("tool", {})
             topic = " ".join([call.name.replace("_", " "), *map(str, call.parameters.values())])
-            yield Message("user", f"I looked up {topic}, and the result is: {message.content}\nTell me the answer.")
+            wish = "\nSay this result in one sentence." * (message is messages[-1])
+            yield Message("user", f"The result of {topic} is: {message.content}{wish}")
         elif not message.calls:
             yield message
 
