@@ -59,6 +59,7 @@ def test_dates_are_read_against_now(phrase, day):
     ("text", "days"),
     [
         ("from April 4th, 2023 to May 1, 2023", ["2023-04-04", "2023-05-01"]),
+        ("April 3rd to April 5th 2023", ["2023-04-03", "2023-04-05"]),
         ("on 2023.10.2, or 2023-02-31", ["2023-10-02"]),
         ("last Friday's match of the 2018 cup, in March 2018", []),
     ],

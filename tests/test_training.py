@@ -17,6 +17,7 @@ from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
 from gramcall.engine.jobs import Score, score
 from gramcall.training import loop
+from gramcall.training.compare import compare
 from gramcall.training.examples import Example, Material, read_material
 from gramcall.training.train import CHECKPOINT, Recipe, train
 
@@ -169,3 +170,12 @@ def test_toolbench_trajectories_train(base, tmp_path):
     material = read_material(Catalog(FUNCTIONS), [], shared_files("samples/trajectories/*.json"))
     assert sum(len(trajectory.steps) for trajectory in material.trajectories) >= 6
     assert train(material, Recipe(base, max_steps=2), tmp_path / "out").stages == ["memorisation", "agent"]
+
+
+def test_the_comparison_covers_every_variant_and_invents_nothing_under_the_trie(base):
+    queries = [Example(query, (name,)) for query, name in zip(QUERIES, WORDS, strict=True)]
+    lines = list(compare(Material(Catalog(FUNCTIONS), EXAMPLES), queries, base, steps=1))
+    by_name = {line.name: line for line in lines}
+    assert by_name["Atomic, new rows"].ndcg[0] == 100 > by_name["BM25"].ndcg[0]
+    assert [by_name[f"{kind}, all weights"].invented for kind in ("Semantic", "Numeric", "Hierarchical")] == [0, 0, 0]
+    assert lines[-1].invented > 0

@@ -1,6 +1,7 @@
 """Dates in a request, such as "tomorrow" or "on Friday", read against the present."""
 
 import re
+from calendar import month_abbr
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -21,7 +22,6 @@ _REWORDED = (
     (re.compile(r"\b((?:minute|hour|day|week|month|year)s? from )|\bfrom ", re.IGNORECASE), r"\1"),
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
-_WHOLE_DATE = re.compile(rf"\b\d\d?(?!\d).*{_YEAR.pattern}")
 _LONGEST_TEXT = 2000
 
 
@@ -40,11 +40,17 @@ def _in_digits(text: str) -> Iterator[Moment]:
             yield Moment(match[0], datetime(int(match[1]), int(match[3]), int(match[4])), False, in_digits=True)
 
 
+def _names_its_day(moment: Moment) -> bool:
+    month = month_abbr[moment.when.month].lower()
+    return month in moment.phrase.lower() and bool(re.search(rf"\b0?{moment.when.day}(?!\d)", moment.phrase))
+
+
 def find_moments(text: str, now: datetime | None) -> list[Moment]:
     """Without `now`, a request that names a year is not read against the clock: it may be about any time."""
-    moments = _in_words(text, now or datetime.now())
-    if not now and _YEAR.search(text):
-        moments = [moment for moment in moments if _WHOLE_DATE.search(moment.phrase)]
+    if not now and (year := _YEAR.search(text)):
+        moments = [m for m in _in_words(text, datetime(int(year[0]), 1, 1)) if _names_its_day(m)]
+    else:
+        moments = _in_words(text, now or datetime.now())
     return [*_in_digits(text), *moments]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..catalog import Function
 from ..retrieval.text import terms
-from ..schema.shapes import Member, Node, Text
+from ..schema.shapes import Array, Member, Node, Text
 from .offers import Offer, Offers
 
 Span = tuple[int, int]
@@ -98,11 +98,12 @@ def _share_given(text: str, offers: Offers) -> float:
 
 
 def _abbreviates(short: str, text: str) -> bool:
-    """Whether `short` is letters of a name in the text, in order and from its first: EUR, JPY, AMZN."""
+    """Whether `short` is a word's start, or letters of a name, in order and from its first: EUR, JPY, AMZN."""
     if not (2 <= len(short) <= 4 and short.isascii() and short.isalpha() and short.isupper()):
         return False
     names = re.findall(r"(?<=[\w,] )(?=([A-Z]\w*(?: \w+)?))", text)
-    return any(re.match(".*".join(short), name, re.IGNORECASE) for name in names)
+    starts_a_word = len(short) > 2 and re.search(rf"\b{short}", text, re.IGNORECASE)
+    return bool(starts_a_word) or any(re.match(".*".join(short), name, re.IGNORECASE) for name in names)
 
 
 def is_given(value: Any, offers: Offers) -> bool:
@@ -113,8 +114,8 @@ def is_given(value: Any, offers: Offers) -> bool:
         digits = Decimal(str(value)).normalize().as_tuple().digits
         numbers = [Decimal(offer.text).normalize().as_tuple().digits for offer in offers.of_kind("number")]
         return isinstance(value, float) and not value.is_integer() and digits in numbers
-    if isinstance(value, str):
-        return _share_given(value, offers) >= 0.5 or _abbreviates(value, offers.text)
+    if isinstance(value, str):  # most of an address is another address
+        return "@" not in value and (_share_given(value, offers) >= 0.5 or _abbreviates(value, offers.text))
     if isinstance(value, list | dict):
         given = [is_given(leaf, offers) for leaf in leaves(value) if not isinstance(leaf, bool | None)]
         return sum(given) * 2 >= len(given) if given else any(o.text in ("[]", "{}") for o in offers.of_kind("list"))
@@ -136,7 +137,8 @@ def _description(member: Member) -> str:
 def mention(member: Member, function: Function, offers: Offers) -> int:
     """2 if the request names the parameter or one of its choices, 1 if it shares a word with its description."""
     name, description = own_terms(member, function)
-    choices = [value for value in member.node.choices if isinstance(value, str)]
+    nodes = [member.node, *(shape.rest for shape in member.node.shapes if isinstance(shape, Array) and shape.rest)]
+    choices = [value for node in nodes for value in node.choices if isinstance(value, str)]
     if name & offers.terms or any(places(value, offers) or _share_given(value, offers) == 1 for value in choices):
         return 2
     return int(bool(description & offers.terms))

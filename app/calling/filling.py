@@ -1,10 +1,10 @@
-"""Writes a function's arguments, keeps those that the request gives, and validates them."""
+"""Has the model write a function's arguments, one by one or at once, until they are valid."""
 
 import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
 from ..catalog import Function
@@ -15,33 +15,15 @@ from ..engine.jobs import Generated, Score, Task, score
 from ..grammar import argument_grammar, value_grammar
 from ..schema.schema import Violation
 from ..schema.shapes import Constant, Member, Number, Text
-from .checking import Claims, Verdict, check
-from .dates import date_spellings, wants_date
-from .evidence import has_two_parts, is_number, is_pattern, mention
+from .checking import Claims
+from .evidence import has_two_parts, is_pattern, mention
+from .keeping import Filled, Keeper, offered_dates
 from .retrying import Attempt, until_valid
 from .steering import Leaning
 from .writing import RunawayError, Writer, probability
 
 _NULL = Constant(None)
 _NEGATION = re.compile(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n't", re.IGNORECASE)
-# The nats that a value which is not in the request must owe to it.
-_DERIVED, _DERIVED_IF_OPTIONAL = 2.0, 3.0
-_UNSURE_OF_A_NUMBER = -1.5
-
-
-@dataclass
-class Filled:
-    function: Function
-    claims: Claims
-    arguments: dict[str, Any] = field(default_factory=dict)
-    missing: list[str] = field(default_factory=list)
-    # How sure the model was of the values.
-    certainty: float = 1.0
-    reason: str | None = None
-
-    @property
-    def call(self) -> Call:
-        return Call(self.function.name, self.arguments)
 
 
 def parse(text: str) -> Any:
@@ -86,10 +68,7 @@ class Filler:
         required = [member for member in self.function.compiled.members if member.required]
         alone = len(required) == 1 and required[0] in members
         unused = tuple(offer for offer in filled.claims.unused() if offer.kind != "tail" or alone)
-        dated = [member for member in members if wants_date(member, self.writer.request.now is not None)]
-        derived = tuple(date for member in dated for date in date_spellings(member, self.offers.moments))
-        if len(members) == 1 and len(fresh := [d for d in derived if d not in filled.claims.values]) > 0:
-            derived = tuple(fresh)
+        derived = offered_dates(self.writer.request, members, filled.claims)
         return Leaning(self.offers, unused, derived, rejected=attempt.rejected, distinct=attempt.distinct)
 
     def _at_once(self, filled: Filled, attempt: Attempt, written: Generated | None, arguments: Any) -> Task[None]:
@@ -104,7 +83,7 @@ class Filler:
         before: dict[str, Any] = {}
         for name, value in arguments.items():
             if name in members:
-                yield from self._keep(filled, members[name], value, before)
+                yield from self._keeper(filled).keep(members[name], value, before)
             else:
                 filled.arguments[name] = value
             before[name] = value
@@ -142,7 +121,7 @@ class Filler:
                 filled.reason = f"{member.name} ran on without ending"
                 continue
             if value is not None or member.required:
-                yield from self._keep(filled, member, value, shown)
+                yield from self._keeper(filled).keep(member, value, shown)
             if member.name in filled.arguments:
                 self._note(filled, written)
             shown[member.name] = filled.arguments.get(member.name)
@@ -213,56 +192,5 @@ class Filler:
             call += as_json(before | {name: 0}).removesuffix(" 0}")
         return dialect.vocabulary.encode(dialect.prompt(messages, [function]) + dialect.opening + dialect.defused(call))
 
-    def _keep(self, filled: Filled, member: Member, value: Any, before: dict[str, Any]) -> Task[None]:
-        options, verdict = self.writer.options, Verdict.GIVEN
-        if options.uses("checking"):
-            derived = self._leaning(filled, Attempt(options.sampling), [member]).derived
-            value, verdict = check(value, member, self.function, filled.claims, derived)
-        kept = verdict is Verdict.GIVEN or (member.required and options.require_call)
-        if not kept and verdict is Verdict.TAKEN:
-            # One number may serve twice, but not also as a text, and not for what is merely optional.
-            kept = member.required and any(is_number(other) and other == value for other in filled.claims.values)
-            filled.certainty *= 0.3 if kept else 1.0
-        elif not kept and verdict is Verdict.ABSENT and is_number(value) and (why := self._refused(filled, member)):
-            # The grammar has cut the request's 25 down to a 2 that nobody asked for.
-            filled.reason = why
-        elif not kept and verdict is Verdict.ABSENT:
-            gain = yield from self._dependence(member, value, before)
-            kept = gain > (_DERIVED if member.required else _DERIVED_IF_OPTIONAL)
-            filled.certainty *= 0.5 if kept else 1.0
-        if kept:
-            filled.arguments[member.name] = value
-            filled.claims.claim(value)
-        elif member.required:
-            # A number that went to a text belongs here, and it is the text that is missing.
-            thief = next((k for k, v in filled.arguments.items() if is_number(value) and _spells(v, value)), None)
-            filled.missing.append(thief or member.name)
-            if thief:
-                del filled.arguments[thief]
-                filled.arguments[member.name] = value
-
-    def _refused(self, filled: Filled, member: Member) -> str | None:
-        """Why the schema refuses a number that the request offers, if it is of the right type."""
-        numbers = [parse(offer.text) for offer in filled.claims.unused() if offer.kind == "number"]
-        typed = [number for number in numbers if isinstance(number, int) or "number" in member.node.types]
-        violations = (self.function.compiled.violation({member.name: number}, under=member.name) for number in typed)
-        return next((str(violation) for violation in violations if violation), None)
-
-    def _dependence(self, member: Member, value: Any, before: dict[str, Any]) -> Task[float]:
-        """By how many nats the request makes the value likelier. An invented value owes it nothing."""
-        form, dialect = self.writer.form, self.writer.dialect
-        tokens = dialect.vocabulary.encode_plain(f"={signatures.literal(value)}" if form else f" {as_json(value)}")
-        # The first token only opens the value, and a closing quote would have been joined to what follows.
-        tokens = tokens[: -1 if len(tokens) > 2 and isinstance(value, str | list | dict) else None][:12]
-        # A request that asks for the function and gives nothing.
-        bare = [Message("user", self.function.description.split(". ")[0][:120] or self.function.name)]
-        prefixes = [self._prefix(self.messages, before, member.name), self._prefix(bare, {}, member.name)]
-        scored = yield from score([Score(prefix, tokens) for prefix in prefixes])
-        asked, unasked = (sum(result.logprobs[len(tokens) > 1 :]) for result in scored)
-        # Any request makes numbers likelier than a bare one does, so the model must also be fairly sure of this one.
-        doubt = max(_UNSURE_OF_A_NUMBER - asked, 0.0) if is_number(value) else 0.0
-        return float(asked - unasked - doubt)
-
-
-def _spells(text: Any, number: float) -> bool:
-    return isinstance(text, str) and bool(re.fullmatch(r"-?\d+(?:\.\d+)?", text)) and float(text) == number
+    def _keeper(self, filled: Filled) -> Keeper:
+        return Keeper(self.writer, filled, self.messages, self._prefix)

@@ -11,8 +11,8 @@ from ..engine.jobs import Generate, Generated, Score, Task, score
 from ..grammar import call_grammar
 from .checking import Claims
 from .choosing import Candidate, fit, ranked
-from .dates import date_spellings, wants_date
-from .filling import Filled, Filler, parse
+from .filling import Filler, parse
+from .keeping import Filled, offered_dates
 from .outcome import MOST_CALLS, Outcome
 from .runtime import Runtime
 from .steering import Leaning
@@ -73,9 +73,8 @@ class NativeCalls:
         # A bracket or a space before the call shares a token with its brace, so it goes into the grammar.
         lead = text[-1] if text[-1] in "[ " else ""
         members = [member for function in functions for member in function.compiled.members]
-        dated = [member for member in members if wants_date(member, self.request.now is not None)]
         offers = self.request.offers
-        dates = tuple(dict.fromkeys(date for member in dated for date in date_spellings(member, offers.moments)))
+        dates = tuple(dict.fromkeys(offered_dates(self.request, members, Claims(offers))))
         unused = tuple(offer for offer in claims.next_call().unused() if offer.kind != "tail")
         leaning = Leaning(offers, unused, dates, pull=0.0)
         prefix, grammar = self.encode(text.removesuffix(lead)), call_grammar(functions, lead)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from .choosing import Candidate
-from .filling import Filled
+from .keeping import Filled
 from .result import Result
 from .writing import Writer
 

@@ -9,7 +9,8 @@ from ..retrieval.index import Index, Match
 from ..retrieval.retriever import Query
 from .checking import Claims
 from .choosing import judged
-from .filling import Filled, Filler
+from .filling import Filler
+from .keeping import Filled
 from .offers import Offers
 from .outcome import MOST_CALLS
 from .writing import Writer

@@ -5,7 +5,8 @@ from ..engine.jobs import Task
 from ..retrieval.index import Index
 from .checking import Claims
 from .choosing import Candidate, fit, judged, ranked
-from .filling import Filled, Filler
+from .filling import Filler
+from .keeping import Filled
 from .outcome import Outcome
 from .several import several
 from .writing import Writer
