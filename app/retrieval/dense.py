@@ -13,7 +13,8 @@ from .retriever import Query
 from .text import keywords, parameter_text, sentences, spaced
 from .vectors import cached_vectors
 
-_MOST_SENTENCES = 64
+_FEW_SENTENCES, _MOST_SENTENCES = 4, 64
+_CONTENDERS = 2000
 # Half a point of NDCG, for twice the time to index.
 _WORTH_A_SECOND_VIEW = 2000
 # A definition counts for as much as this many examples.
@@ -43,22 +44,27 @@ class Dense:
 
     def similarities(self, texts: Sequence[str]) -> Floats:
         """A row for each text."""
-        # Not a matrix product: BLAS would start threads that spin against llama.cpp's.
-        table: Floats = np.einsum("fd,td->tf", self.vectors, self._embed(tuple(texts)))
-        return table
+        return _products(self._embed(tuple(texts)), self.vectors)
 
     def scores(self, query: Query) -> Task[Floats]:
         """The whole request counts, and so does its best sentence: the rest may be about something else."""
         yield from ()
-        whole = self.similarities([query.text, *filter(None, [query.masked])])
-        scores: Floats = whole.mean(axis=0)
-        parts = sentences(query.masked or query.text)
+        wholes, parts = [query.text, *filter(None, [query.masked])], sentences(query.masked or query.text)
+        if len(parts) > _MOST_SENTENCES:
+            parts = parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
+        asked = self._embed((*wholes, *parts) if len(parts) > 1 else tuple(wholes))
+        scores: Floats = _products(asked[: len(wholes)].mean(axis=0, keepdims=True), self.vectors)[0]
         if len(parts) > 1:
-            parts = (
-                parts
-                if len(parts) <= _MOST_SENTENCES
-                else parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
-            )
-            share = 1 / 2 if len(parts) <= 4 else 2 / len(parts)
-            scores = share * scores + (1 - share) * np.maximum(scores, self.similarities(parts).max(axis=0))
+            short = len(parts) <= _FEW_SENTENCES
+            # No sentence of a short request can lift a function that the whole of it is far from.
+            narrow = short and len(scores) > _CONTENDERS
+            rows = np.argpartition(scores, -_CONTENDERS)[-_CONTENDERS:] if narrow else slice(None)
+            gain = _products(asked[len(wholes) :], self.vectors[rows]).max(axis=0) - scores[rows]
+            scores[rows] += (1 / 2 if short else 1 - 2 / len(parts)) * np.maximum(gain, 0)
         return scores
+
+
+def _products(asked: Floats, vectors: Floats) -> Floats:
+    # Not a matrix product: BLAS would start threads that spin against llama.cpp's.
+    table: Floats = np.einsum("fd,td->tf", vectors, asked)
+    return table
