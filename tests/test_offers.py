@@ -68,5 +68,9 @@ def test_a_date_with_its_year_needs_no_clock(text, days):
     assert [str(moment.when.date()) for moment in find_moments(text, None)] == days
 
 
+def test_the_spaces_inside_guillemets_are_punctuation():
+    assert [offer.text for offer in Offers("objet « Facture » ou «Devis»").of_kind("quoted")] == ["Facture", "Devis"]
+
+
 def test_the_end_of_a_contraction_is_no_value():
     assert not is_given(["S", "M"], Offers("Here's what I'm after"))

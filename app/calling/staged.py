@@ -1,18 +1,23 @@
 """Choose first, then fill: the way for models that were not trained on function calling."""
 
+from dataclasses import replace
+
 from ..catalog import Catalog
 from ..engine.jobs import Task
 from ..retrieval.index import Index
+from ..retrieval.text import sentences
 from .checking import Claims
 from .choosing import Candidate, fit, judged, ranked
 from .filling import Filler
 from .keeping import Filled
 from .outcome import Outcome
+from .request import Request
 from .several import several
 from .writing import Writer
 
 # A runner-up that is merely possible must fit the request by itself, and account for as many of its values.
 _LIKELY, _POSSIBLE, _FITS_BY_ITSELF = 0.15, 0.005, 0.42
+_LONG_MESSAGE, _MOST_SENTENCES, _DOUBTFUL = 600, 64, 0.5
 
 
 def choose_then_fill(writer: Writer, catalog: Catalog, index: Index) -> Task[Outcome]:
@@ -24,19 +29,25 @@ def choose_then_fill(writer: Writer, catalog: Catalog, index: Index) -> Task[Out
     if writer.options.multi:
         outcome.calls = yield from several(writer, catalog, index, candidates[0].function)
     else:
-        outcome.calls = yield from _one_call(writer, catalog, candidates)
+        outcome.calls = yield from _one_call(writer, catalog, index, candidates)
     if outcome.calls and _only_repeats(writer, outcome.calls[-1]):
         outcome.calls = []
     return outcome
 
 
-def _one_call(writer: Writer, catalog: Catalog, candidates: list[Candidate]) -> Task[list[Filled]]:
+def _one_call(writer: Writer, catalog: Catalog, index: Index, candidates: list[Candidate]) -> Task[list[Filled]]:
     """The best candidate's call. Where that lacks a value, a runner-up's that lacks none follows it."""
 
-    def fill(candidate: Candidate) -> Task[Filled]:
-        return Filler(writer, catalog[candidate.function.name], Claims(writer.request.offers)).fill()
+    def fill(candidate: Candidate, request: Request = writer.request) -> Task[Filled]:
+        return Filler(replace(writer, request=request), catalog[candidate.function.name], Claims(request.offers)).fill()
 
-    best = yield from fill(candidates[0])
+    best, text = (yield from fill(candidates[0])), writer.request.text
+    if len(text) > _LONG_MESSAGE and (best.missing or best.certainty <= _DOUBTFUL):
+        # The model loses the request among the rest, so it is shown that sentence alone.
+        sentence = index.closest_text(sentences(text)[:_MOST_SENTENCES], best.function)
+        focused = yield from fill(candidates[0], replace(writer.request, text=sentence))
+        if not focused.missing and (best.missing or focused.certainty > _DOUBTFUL):
+            best = focused
     for rival in candidates[1:3] if best.missing else ():
         likely = rival.probability >= _LIKELY
         if likely or (rival.probability >= _POSSIBLE and (rival.closeness or 0) >= _FITS_BY_ITSELF):

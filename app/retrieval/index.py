@@ -83,5 +83,5 @@ class Index:
     def closest_text(self, texts: list[str], function: Function) -> str:
         if not self._dense:
             return texts[0]
-        place = next(index for index, other in enumerate(self.functions) if other is function)
+        place = next(index for index, other in enumerate(self.functions) if other.name == function.name)
         return texts[int(self._dense.similarities(texts)[:, place].argmax())]
