@@ -62,11 +62,11 @@ def found(folder, functions=FUNCTIONS, queries=QUERIES, count=1):
 LEARNED = [[name] for name in WORDS]
 
 
-@pytest.mark.parametrize("family", ["llama", "qwen3"])
-def test_all_three_stages_from_the_command(embedder, tmp_path, family):
+def test_all_three_stages_from_the_command(embedder, tmp_path):
+    """On Qwen3's shape; the other tests train Llama's."""
     labelled = [{"prompt": e.prompt, "name": e.tools[0], "parameters": {}} for e in EXAMPLES]
     files = ["-f", save(tmp_path / "f.json", FUNCTIONS), "--examples", save(tmp_path / "e.jsonl", labelled)]
-    base = tiny_base(tmp_path / "base", family)
+    base = tiny_base(tmp_path / "base", "qwen3")
     done = run_app("train", *files, "--model", base, "-o", "out", "--epochs", 10, "--hold-out", 0.1)
     assert "loss" in done.stderr, done.stderr
     manifest = load(tmp_path / "out/manifest.json")

@@ -116,7 +116,7 @@ class Decider:
             thought = f"{opening} {(yield from self._line(f'Thought:{opening}', _THOUGHT_TOKENS))[0]}".strip()
         if action := (yield from self._act(thought, tools, may_finish=bool(steps) or not close)):
             return action
-        answer = yield from self._answer(_ENOUGH if steps else thought)
+        answer = yield from self._answer(thought)
         if steps and turns.invents(answer.text, self.trajectory.task, steps):
             unused = yield from self._fitting(tools, self.trajectory.task, _WORTH_ASKING)
             unused = [tool for tool in unused if all(step.name != tool.name or step.failed for step in steps)]
