@@ -38,6 +38,18 @@ def test_a_request_is_found_inside_a_long_message(embedder):
     assert best(BASICS, f"{chatter}What is the weather in Oslo? {chatter}") == "get_weather"
 
 
+def test_a_request_at_the_end_of_very_many_sentences_is_found(embedder):
+    catalog, request = Catalog(BASICS), "What is the weather in Oslo?"
+    index = Runtime(Settings()).index(catalog)
+    assert index.closest_sentence("We met. " * 100 + request, catalog["get_weather"]) == request
+
+
+@pytest.mark.parametrize("text", ["I am off to the coast. Will it rain there? Is it?", "Is it? Any storms coming?"])
+def test_a_large_catalogue_is_searched_by_each_sentences_keywords(embedder, monkeypatch, text):
+    monkeypatch.setattr("gramcall.retrieval.dense._CONTENDERS", 3)
+    assert best(BASICS, text, "dense") == "get_weather"
+
+
 def test_only_what_changed_is_embedded_and_damage_is_mended(embedder):
     def embedded(functions):
         runtime = Runtime(Settings())

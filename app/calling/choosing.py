@@ -12,7 +12,6 @@ from ..catalog import Catalog, Function
 from ..engine.jobs import Score, Task, score
 from ..retrieval.index import Index, Match
 from ..retrieval.retriever import Query
-from ..retrieval.text import sentences
 from .request import Request
 from .writing import Writer
 
@@ -23,7 +22,7 @@ _CLOSE = 0.12
 _JUDGEMENT_WEIGHT = 0.03
 _SPREAD = 0.06
 # Above this closeness a function fits without asking.
-_CLEARLY_FITS = 0.42
+CLEARLY_FITS = 0.42
 _FOLLOW_UP_SCORE = 0.4
 _JUDGED_CHARACTERS = 300
 _ANYTHING = Function(name="handle", description="Handle any request.")
@@ -80,12 +79,12 @@ def judged(writer: Writer, index: Index, matches: list[Match], text: str | None 
     form, best = writer.form, matches[0]
     candidates = [Candidate(match.function, match.score, match.closeness) for match in matches]
     close = [c for c in candidates if c.score > best.score - _CLOSE][: writer.dialect.profile.shortlist]
-    doubtful = (best.closeness or 0) < _CLEARLY_FITS and not writer.options.require_call
+    doubtful = (best.closeness or 0) < CLEARLY_FITS and not writer.options.require_call
     if form and writer.options.uses("judging") and (len(close) > 1 or doubtful):
         messages = writer.request.messages[: len(writer.request.messages) - len(writer.request.progress)]
         text = text or writer.request.text
         if len(text) > _JUDGED_CHARACTERS:
-            text = index.closest_text(sentences(text)[:64], best.function)[:_JUDGED_CHARACTERS]
+            text = index.closest_sentence(text, best.function)[:_JUDGED_CHARACTERS]
         jobs = [Score(*form.around_request(f, messages[:-1], text), keep=form.head(f)[1])
                 for f in [*(c.function for c in close), *[_ANYTHING] * doubtful]]  # fmt: skip
         totals = [sum(result.logprobs) for result in (yield from score(jobs))]

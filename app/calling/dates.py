@@ -22,6 +22,7 @@ _REWORDED = (
     (re.compile(r"\b((?:minute|hour|day|week|month|year)s? from )|\bfrom ", re.IGNORECASE), r"\1"),
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+# The date library is slow, so it reads only this much. Dates in digits are found anywhere.
 _LONGEST_TEXT = 2000
 
 

@@ -5,9 +5,8 @@ from dataclasses import replace
 from ..catalog import Catalog
 from ..engine.jobs import Task
 from ..retrieval.index import Index
-from ..retrieval.text import sentences
 from .checking import Claims
-from .choosing import Candidate, fit, judged, ranked
+from .choosing import CLEARLY_FITS, Candidate, fit, judged, ranked
 from .filling import Filler
 from .keeping import Filled
 from .outcome import Outcome
@@ -16,8 +15,8 @@ from .several import several
 from .writing import Writer
 
 # A runner-up that is merely possible must fit the request by itself, and account for as many of its values.
-_LIKELY, _POSSIBLE, _FITS_BY_ITSELF = 0.15, 0.005, 0.42
-_LONG_MESSAGE, _MOST_SENTENCES, _DOUBTFUL = 600, 64, 0.5
+_LIKELY, _POSSIBLE = 0.15, 0.005
+_LONG_MESSAGE, _DOUBTFUL = 600, 0.5
 
 
 def choose_then_fill(writer: Writer, catalog: Catalog, index: Index) -> Task[Outcome]:
@@ -44,13 +43,13 @@ def _one_call(writer: Writer, catalog: Catalog, index: Index, candidates: list[C
     best, text = (yield from fill(candidates[0])), writer.request.text
     if len(text) > _LONG_MESSAGE and (best.missing or best.certainty <= _DOUBTFUL):
         # The model loses the request among the rest, so it is shown that sentence alone.
-        sentence = index.closest_text(sentences(text)[:_MOST_SENTENCES], best.function)
+        sentence = index.closest_sentence(text, best.function)
         focused = yield from fill(candidates[0], replace(writer.request, text=sentence))
         if not focused.missing and (best.missing or focused.certainty > _DOUBTFUL):
             best = focused
     for rival in candidates[1:3] if best.missing else ():
         likely = rival.probability >= _LIKELY
-        if likely or (rival.probability >= _POSSIBLE and (rival.closeness or 0) >= _FITS_BY_ITSELF):
+        if likely or (rival.probability >= _POSSIBLE and (rival.closeness or 0) >= CLEARLY_FITS):
             filled = yield from fill(rival)
             if not filled.missing and (likely or len(filled.claims.spans) >= max(len(best.claims.spans), 1)):
                 return [best, filled]

@@ -42,26 +42,44 @@ class Dense:
             np.add.at(self.vectors, owners, vectors[len(functions) :] * np.array(weights, np.float32)[:, None])
             self.vectors /= np.maximum(np.linalg.norm(self.vectors, axis=1, keepdims=True), 1e-9)
 
-    def similarities(self, texts: Sequence[str]) -> Floats:
-        """A row for each text."""
-        return _products(self._embed(tuple(texts)), self.vectors)
+    def closest_sentence(self, text: str, place: int) -> str:
+        """The sentence of `text` that is nearest to the function at `place`."""
+        parts = _sentences(text)
+        return parts[int(_products(self._embed(tuple(parts)), self.vectors[[place]]).argmax())]
 
     def scores(self, query: Query) -> Task[Floats]:
         """The whole request counts, and so does its best sentence: the rest may be about something else."""
         yield from ()
-        wholes, parts = [query.text, *filter(None, [query.masked])], sentences(query.masked or query.text)
-        if len(parts) > _MOST_SENTENCES:
-            parts = parts[: _MOST_SENTENCES // 2] + parts[-_MOST_SENTENCES // 2 :]
-        asked = self._embed((*wholes, *parts) if len(parts) > 1 else tuple(wholes))
-        scores: Floats = _products(asked[: len(wholes)].mean(axis=0, keepdims=True), self.vectors)[0]
-        if len(parts) > 1:
-            short = len(parts) <= _FEW_SENTENCES
-            # No sentence of a short request can lift a function that the whole of it is far from.
-            narrow = short and len(scores) > _CONTENDERS
+        parts = _sentences(query.masked or query.text)
+        short = len(parts) <= _FEW_SENTENCES
+        # No sentence of a short request can lift a function that the whole of it is far from.
+        narrow = short and len(self.vectors) > _CONTENDERS
+        whole, each = self._by_keywords(parts) if narrow and len(parts) > 1 else self._in_full(query, parts)
+        scores: Floats = _products(whole, self.vectors)[0]
+        if len(each):
             rows = np.argpartition(scores, -_CONTENDERS)[-_CONTENDERS:] if narrow else slice(None)
-            gain = _products(asked[len(wholes) :], self.vectors[rows]).max(axis=0) - scores[rows]
+            gain = _products(each, self.vectors[rows]).max(axis=0) - scores[rows]
             scores[rows] += (1 / 2 if short else 1 - 2 / len(parts)) * np.maximum(gain, 0)
         return scores
+
+    def _in_full(self, query: Query, parts: list[str]) -> tuple[Floats, Floats]:
+        """The request's vector, and one for each sentence if there are several."""
+        wholes = [query.text, *filter(None, [query.masked])]
+        asked = self._embed((*wholes, *parts) if len(parts) > 1 else tuple(wholes))
+        return asked[: len(wholes)].mean(axis=0, keepdims=True), asked[len(wholes) :]
+
+    def _by_keywords(self, parts: list[str]) -> tuple[Floats, Floats]:
+        """The same from a quarter of the tokens. In a large catalogue it ranks about as well."""
+        texts = tuple(keywords(part) or part for part in parts)
+        each = self._embed(texts)
+        whole = (each * np.array([[len(text)] for text in texts], np.float32)).sum(axis=0, keepdims=True)
+        return whole / np.linalg.norm(whole), each
+
+
+def _sentences(text: str) -> list[str]:
+    """Of a very long text, those at its start and its end."""
+    parts, half = sentences(text), _MOST_SENTENCES // 2
+    return parts if len(parts) <= _MOST_SENTENCES else parts[:half] + parts[-half:]
 
 
 def _products(asked: Floats, vectors: Floats) -> Floats:

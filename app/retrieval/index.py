@@ -14,7 +14,7 @@ from .dense import Dense
 from .generative import Generative, ToolGen
 from .lexical import Lexical
 from .retriever import Query, Retriever
-from .text import summary
+from .text import sentences, summary
 
 METHODS = ("fused", "dense", "bm25", "toolgen")
 _LEXICAL_WEIGHT = 0.16
@@ -80,8 +80,8 @@ class Index:
             scores[~known] = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
         return scores
 
-    def closest_text(self, texts: list[str], function: Function) -> str:
+    def closest_sentence(self, text: str, function: Function) -> str:
         if not self._dense:
-            return texts[0]
+            return sentences(text)[0]
         place = next(index for index, other in enumerate(self.functions) if other.name == function.name)
-        return texts[int(self._dense.similarities(texts)[:, place].argmax())]
+        return self._dense.closest_sentence(text, place)
