@@ -18,6 +18,7 @@ from ..engine.jobs import Generate, Sampling, Task, generate
 from ..errors import CallError
 from ..grammar import choice_grammar, token_grammar
 from ..retrieval.generative import FINISH
+from ..retrieval.index import Match
 from ..retrieval.retriever import Query
 from . import turns
 from .trajectory import Trajectory
@@ -51,6 +52,10 @@ class Answer:
     gave_up: bool
 
 
+def _is_within(match: Match, closeness: float) -> bool:
+    return match.closeness is None or match.closeness >= closeness
+
+
 @dataclass
 class Decider:
     pipeline: Pipeline
@@ -81,23 +86,25 @@ class Decider:
                 return line, False
         return line, True
 
+    def _rank(self, text: str, count: int) -> Task[list[Match]]:
+        return self.pipeline.runtime.index(self.catalog).rank(Query(text), count)
+
     def _shortlist(self) -> Task[tuple[list[Function], bool]]:
         """The tools on offer, best first, and whether one is close enough that it must be tried."""
         task, steps = self.trajectory.task, self.trajectory.steps
-        index = self.pipeline.runtime.index(self.catalog)
-        matches = yield from index.rank(Query(task), _SHORTLIST)
-        close = matches[0].closeness is None or matches[0].closeness >= _MUST_TRY
+        matches = yield from self._rank(task, _SHORTLIST)
+        close = _is_within(matches[0], _MUST_TRY)
         if steps and len(self.catalog) > _SHORTLIST:
-            later = yield from index.rank(Query(turns.situation(task, steps)), _SHORTLIST // 2)
+            later = yield from self._rank(turns.situation(task, steps), _SHORTLIST // 2)
             matches = later + matches if self._toolgen else matches + later
         names = dict.fromkeys([*self.hints, *(match.function.name for match in matches)])
         return [self.catalog[name] for name in names], close or bool(self.hints)
 
     def _unanswered_clause(self) -> Task[str | None]:
         """A later part of the task that asks for a tool not yet used. Unreminded, a small model stops after one."""
-        steps, index = self.trajectory.steps, self.pipeline.runtime.index(self.catalog)
+        steps = self.trajectory.steps
         for clause in clauses_of(Offers(self.trajectory.task))[len(steps) :] if steps else ():
-            (best,) = yield from index.rank(Query(clause), 1)
+            (best,) = yield from self._rank(clause, 1)
             if asks(best) and all(step.name != best.function.name for step in steps):
                 return re.sub(r"^(?:(?:and|then|also)\b,?\s*)+", "", clause, flags=re.IGNORECASE).strip(" ,.;\n")
         return None
@@ -118,8 +125,7 @@ class Decider:
             return action
         answer = yield from self._answer(thought)
         if steps and turns.invents(answer.text, self.trajectory.task, steps):
-            unused = yield from self._fitting(tools, self.trajectory.task, _WORTH_ASKING)
-            unused = [tool for tool in unused if all(step.name != tool.name or step.failed for step in steps)]
+            unused = yield from self._worth_asking()
             return (yield from self._act(_NOT_KNOWN_YET, unused[:1], may_finish=False)) or answer
         return answer
 
@@ -138,18 +144,19 @@ class Decider:
             tools = [tool for tool in tools if tool is not function]
         return None
 
-    def _fitting(self, tools: list[Function], text: str, least: float) -> Task[list[Function]]:
-        """Those of the tools that are at least this close to the text, best first."""
-        matches = yield from self.pipeline.runtime.index(self.catalog).rank(Query(text), _SHORTLIST)
-        offered = {tool.name for tool in tools}
-        close = [m.function.name for m in matches if m.closeness is None or m.closeness >= least]
-        return [self.catalog[name] for name in close if name in offered]
+    def _worth_asking(self) -> Task[list[Function]]:
+        """The tools that are close to the task and have given no result yet, best first."""
+        used = {step.name for step in self.trajectory.steps if not step.failed}
+        matches = yield from self._rank(self.trajectory.task, _SHORTLIST)
+        return [m.function for m in matches if _is_within(m, _WORTH_ASKING) and m.function.name not in used]
 
     def _closest(self, thought: str, tools: list[Function]) -> Task[list[Function]]:
         """The tools that fit the task and the thought about equally well. A small model picks from more by position."""
-        index, scores = self.pipeline.runtime.index(self.catalog), {tool.name: 0.0 for tool in tools}
-        for text, weight in ((thought, 1.0), (self.trajectory.task, 0.0 if thought.startswith(_NEXT) else 0.5)):
-            for match in (yield from index.rank(Query(text), _RANKED)):
+        scores, views = {tool.name: 0.0 for tool in tools}, [(thought, 1.0)]
+        if not thought.startswith(_NEXT):
+            views.append((self.trajectory.task, 0.5))
+        for text, weight in views:
+            for match in (yield from self._rank(text, _RANKED)):
                 if match.function.name in scores:
                     scores[match.function.name] += weight * match.score
         for step in self.trajectory.steps:
