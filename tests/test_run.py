@@ -33,6 +33,14 @@ def test_the_sample(model, tmp_path):
     assert results[9]["parameters"] == {"source": r"C:\scans\page1.png", "destination": r"D:\done"}
 
 
+def test_a_file_named_like_the_sample_leaves_the_samples_grammar_alone(small, tmp_path):
+    for folder in ("data/input", "mine"):
+        (tmp_path / folder).mkdir(parents=True)
+        save(tmp_path / folder / SAMPLE.name, [ADD])
+    run_app("run", "-f", f"mine/{SAMPLE.name}", "-i", save(tmp_path / "p.json", [""]))
+    assert [path.name for path in (tmp_path / "grammars").iterdir()] == ["mine-functions_definition.gbnf"]
+
+
 def test_every_entry_gets_one_result_and_failures_can_be_retried(functions, tmp_path):
     long = "Add 2 and 3. " + "Thank you. " * 200
     own = {"prompt": "Add 1 and 2", "functions": [ADD | {"name": "plus"}]}

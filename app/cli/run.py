@@ -84,7 +84,7 @@ def run(
     if ray:
         require("ray", "ray")
     if catalog and functions:
-        say(f"Grammar: {save_grammar(call_grammar(catalog), functions[0].resolve().stem)}")
+        say(f"Grammar: {save_grammar(call_grammar(catalog), _grammar_name(functions[0]))}")
 
     catalog = catalog or Catalog()
     answerer: Answerer
@@ -104,6 +104,13 @@ def run(
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
         _work_through(Run(prompts, journal, output, details), answerer)
         raise typer.Exit(1 if journal.failed else 0)
+
+
+def _grammar_name(path: Path) -> str:
+    """The sample's grammar is committed, so another file of the same name must not replace it."""
+    path, sample = path.resolve(), flags.SAMPLE_FUNCTIONS.resolve()
+    namesake = path.stem == sample.stem and path != sample and sample.exists()
+    return f"{path.parent.name}-{path.stem}" if namesake else path.stem
 
 
 def _kept_fields(keep: str, prompts: "PromptFile") -> tuple[str, ...]:
