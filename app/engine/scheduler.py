@@ -9,8 +9,8 @@ from .jobs import Job, Score
 from .judge import Judges
 from .prefixes import Prefixes
 
-# A row of logits is 0.6 MB with Qwen's vocabulary.
-_MOST_OUTPUTS = 64
+# Logits in one batch: 50 MB, which is 82 rows with Qwen's vocabulary.
+_MOST_LOGITS = 12_500_000
 # A job waits a step for another that is evaluating at least this much more of its prefix.
 _WORTH_WAITING = 8
 
@@ -105,7 +105,8 @@ class Scheduler:
         run.slot = self._prefixes.claim(wanted, run.state.job.keep)
 
     def _plan(self) -> list[tuple[Run, Piece]]:
-        planned, room, outputs = [], self._context.batch_size, _MOST_OUTPUTS
+        planned, room = [], self._context.batch_size
+        outputs = _MOST_LOGITS // self._context.model.vocabulary.size
         running = [run for run in self._runs if run.slot is not None]
         for run in self._runs:
             if run.slot is None and not run.state.result:

@@ -175,14 +175,15 @@ def _plain_rate(race: Race) -> None:
     from ..engine.model import Model
 
     context = Context(Model(Path(race.model)), _PLAIN_TOKENS, race.threads, 1, _PLAIN_TOKENS)
+    context.decode([Piece(0, 0, [0] * 8, 1)])  # brings the weights into memory
     rates = []
-    for _ in range(4):  # the first only warms up
+    for _ in range(3):
         context.forget(0)
         started = time.perf_counter()
         context.decode([Piece(0, 0, list(range(_PLAIN_TOKENS)), 1)])
         context.logits(_PLAIN_TOKENS - 1)
         rates.append(_PLAIN_TOKENS / (time.perf_counter() - started))
-    _emit(plain_tokens_a_second=sorted(rates[1:])[1])
+    _emit(plain_tokens_a_second=sorted(rates)[1])
 
 
 def main() -> None:
