@@ -3,8 +3,10 @@
 from datetime import datetime
 
 import pytest
+from support import function
 
-from gramcall.calling.dates import find_moments
+from gramcall import Catalog
+from gramcall.calling.dates import date_spellings, find_moments, wants_date
 from gramcall.calling.evidence import is_given, respelled
 from gramcall.calling.offers import Offers
 
@@ -74,3 +76,21 @@ def test_the_spaces_inside_guillemets_are_punctuation():
 
 def test_the_end_of_a_contraction_is_no_value():
     assert not is_given(["S", "M"], Offers("Here's what I'm after"))
+
+
+@pytest.mark.parametrize(
+    ("description", "text", "spellings"),
+    [
+        ("As YYYY-MM-DD.", "on 4 July 2031", ["2031-07-04"]),
+        ("As MM/DD/YYYY.", "on 4 July 2031", ["07/04/2031"]),
+        ("As dd.mm.yy", "on 2031-07-04", ["04.07.31"]),
+        ("As day-month-year.", "tomorrow", ["11-03-2026"]),
+        ("As DD/MM/YYYY.", "on 04/07/2031 at 5pm", []),
+        ("As YYYY-MM-DD HH:MM.", "tomorrow", None),
+        ("As YYYY-MM-DDTHH:MM.", "tomorrow", None),
+    ],
+)
+def test_a_date_is_offered_in_the_layout_that_its_description_states(description, text, spellings):
+    (member,) = Catalog([function("f", when={"type": "string", "description": description})])["f"].compiled.members
+    moments = find_moments(text, datetime(2026, 3, 10, 9))
+    assert (date_spellings(member, moments) if wants_date(member, dated=False) else None) == spellings

@@ -22,6 +22,9 @@ _REWORDED = (
     (re.compile(r"\b((?:minute|hour|day|week|month|year)s? from )|\bfrom ", re.IGNORECASE), r"\1"),
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
+_FIELD = r"(dd|day|mm|month|y{2,4}|year)"
+_LAYOUT = re.compile(rf"\b{_FIELD}([-/.]){_FIELD}\2{_FIELD}\b(?! hh)", re.IGNORECASE)
+_ISO = "%Y-%m-%d"
 # The date library is slow, so it reads only this much. Dates in digits are found anywhere.
 _LONGEST_TEXT = 2000
 
@@ -77,6 +80,16 @@ def _in_words(text: str, now: datetime) -> list[Moment]:
     return moments
 
 
+def _stated_layout(member: Member) -> str | None:
+    """A description's "MM/DD/YYYY" or "day.month.year", for strftime."""
+    if not (match := _LAYOUT.search(str(member.node.notes.get("description", "")))):
+        return None
+    fields = [field.lower() for field in match.group(1, 3, 4)]
+    if len({field[0] for field in fields}) < 3:
+        return None
+    return match[2].join("%Y" if field[0] == "y" and field != "yy" else f"%{field[0]}" for field in fields)
+
+
 def date_spellings(member: Member, moments: list[Moment]) -> list[str]:
     """The request's dates as this parameter wants them, if it wants a date."""
     notes = member.node.notes
@@ -84,7 +97,10 @@ def date_spellings(member: Member, moments: list[Moment]) -> list[str]:
         moments = [moment for moment in moments if not moment.in_digits]
         stamps = [moment.when if moment.has_time else moment.when.replace(hour=0, minute=0) for moment in moments]
         return [stamp.isoformat(timespec="seconds") + ("" if stamp.tzinfo else "Z") for stamp in stamps]
-    return [moment.when.date().isoformat() for moment in moments]
+    layout = _ISO if notes.get("format") == "date" else _stated_layout(member) or _ISO
+    if layout.startswith("%d"):  # the library reads 3/4 with the month first
+        moments = [moment for moment in moments if moment.in_digits or not re.search(r"\d[/.]\d", moment.phrase)]
+    return [moment.when.strftime(layout) for moment in moments]
 
 
 def wants_date(member: Member, dated: bool) -> bool:
@@ -93,7 +109,7 @@ def wants_date(member: Member, dated: bool) -> bool:
     wording = f"{member.name.replace('_', ' ')} {notes.get('description', '')}"
     if "string" not in member.node.types or member.node.choices:
         return False
-    if notes.get("format") in ("date", "date-time") or re.search(r"yyyy-mm-dd(?![T ]hh)", wording, re.IGNORECASE):
+    if notes.get("format") in ("date", "date-time") or _stated_layout(member):
         return True
     return (
         dated
