@@ -117,13 +117,14 @@ class Bench:
     cases: Sequence[Case] | None = None
 
     def _best_server(self, server: Path, cache: str) -> Race:
-        """Its best settings on a sample, leaving out each slot's first call, in which the prompt is evaluated."""
+        """The settings that would end the race soonest, by a trial on a sample."""
         base = replace(self.race, contestant="llama-server", server=str(server))
 
         def cost(race: Race) -> float:
-            results = run_lap(_sampled(race, _TRIAL_PROMPTS), cache).results
-            warm = statistics.median(result["seconds"] for result in results[race.slots :] or results) / race.slots
-            return float(max(result["seconds"] for result in results) + warm * (len(race.prompts) - race.slots))
+            trial = run_lap(_sampled(race, _TRIAL_PROMPTS), cache)
+            # Each slot's first call evaluates the whole prompt, which the rest of the race would not.
+            warm = statistics.fmean(result["seconds"] for result in trial.results[race.slots :] or trial.results)
+            return trial.seconds + warm / race.slots * (len(race.prompts) - len(trial.results))
 
         costs = [(cost(race), race) for race in (base, replace(base, ngrams=True))]
         drafting = min(costs, key=lambda pair: pair[0])[1]
