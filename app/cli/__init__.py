@@ -1,5 +1,6 @@
 """The `app` command. Heavy imports stay inside the commands, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 from typing import Annotated
@@ -44,6 +45,7 @@ def main() -> None:
     # Where this is installed, jsonschema imports it and spends a second building a parser that we never use.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     os.environ.setdefault("GGML_NO_BACKTRACE", "1")
+    gc.freeze()  # what is imported stays until the end, so collecting it only costs time
     terminal.start()
     try:
         cli(prog_name="app")
