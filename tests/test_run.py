@@ -6,6 +6,7 @@ import resource
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -61,7 +62,9 @@ def test_every_entry_gets_one_result_and_failures_can_be_retried(functions, tmp_
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_stopped_run_goes_on_and_the_old_results_stay_whole(functions, tmp_path, stop):
     command = ["run", "-f", functions, "-i", save(tmp_path / "p.json", SUMS), "-o", save(tmp_path / "o.json", ["old"])]
-    with subprocess.Popen([APP, *command], stderr=subprocess.PIPE, text=True) as process:
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen([APP, *command], stderr=subprocess.PIPE, text=True, preexec_fn=heed) as process:
         next(line for line in process.stderr if line.startswith("[3/"))
         process.send_signal(stop)
         assert "Traceback" not in process.stderr.read()
