@@ -1,6 +1,6 @@
 """Starts `app serve`, and sends it 300 mixed requests from 16 clients, beside a sample from one client.
 
-    python benchmarks/server_load.py smollm2-360m
+    python benchmarks/server_load.py smollm2-360m [ROUNDS_OF_100]
 
 It reads the server's memory from /proc, so it needs Linux.
 """
@@ -47,14 +47,15 @@ def request(client, number):
     return "WRONG"
 
 
-def main(model):
+def main(model, rounds=3):
     command = [sys.executable, "-m", "gramcall", "serve", "--port", "0", "--model", model]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             url = next(found[0] for line in server.stderr if (found := re.search(r"http://\S+", line)))
             client = openai.OpenAI(base_url=url, api_key="none", max_retries=0)
             request(client, 9)
-            for clients, numbers in [(1, range(400, 440)), *((16, range(n, n + 100)) for n in (10, 110, 210))]:
+            crowds = [(16, range(start, start + 100)) for start in range(50, 100 * int(rounds), 100)]
+            for clients, numbers in [(1, range(10, 50)), *crowds]:
                 started = time.perf_counter()
                 with ThreadPoolExecutor(clients) as pool:
                     outcomes = Counter(pool.map(lambda number: request(client, number), numbers))
@@ -66,4 +67,4 @@ def main(model):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

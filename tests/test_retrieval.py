@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from support import BASICS, function, load, run_app, save
@@ -72,6 +73,15 @@ def test_a_cache_keeps_to_its_bound():
     for key in "abcde":
         cache.put(key, bytes(1000))
     assert 1000 < cache.size() <= 2500
+
+
+@pytest.mark.parametrize("size", [0, 5, 500])
+def test_a_cache_entry_that_was_cut_short_is_a_miss(size):
+    cache = DiskCache("cut", 2500)
+    cache.put("key", bytes(1000))
+    assert cache.get("key") == bytes(1000)
+    os.truncate(cache.folder / "key", size)
+    assert cache.get("key") is None
 
 
 def test_the_search_command(embedder, tmp_path):

@@ -1,6 +1,7 @@
 """llama.cpp's context, with a guard before each call that could abort the process."""
 
 import ctypes
+import mmap
 import threading
 import time
 import weakref
@@ -105,15 +106,18 @@ class Context:
     def share(self, source: int, target: int, start: int, end: int) -> None:
         llama.llama_memory_seq_cp(self._memory, source, target, start, end)
 
-    def save(self, sequence: int) -> bytes:
-        buffer = (ctypes.c_uint8 * llama.llama_state_seq_get_size(self.handle, sequence))()
-        size = llama.llama_state_seq_get_data(self.handle, buffer, len(buffer), sequence)
-        return ctypes.string_at(buffer, size)
+    def save(self, sequence: int) -> memoryview:
+        """In pages of its own, which go back to the system when it is dropped."""
+        state = memoryview(mmap.mmap(-1, llama.llama_state_seq_get_size(self.handle, sequence)))
+        return state[: llama.llama_state_seq_get_data(self.handle, _address(state), len(state), sequence)]
 
-    def restore(self, sequence: int, state: bytes) -> bool:
-        """From bytes, since llama.cpp's own file reader aborts on a damaged file."""
-        data = ctypes.cast(ctypes.c_char_p(state), ctypes.POINTER(ctypes.c_uint8))
-        return bool(llama.llama_state_seq_set_data(self.handle, data, len(state), sequence))
+    def restore(self, sequence: int, state: memoryview) -> bool:
+        """From memory, since llama.cpp's own file reader aborts on a damaged file."""
+        return bool(llama.llama_state_seq_set_data(self.handle, _address(state), len(state), sequence))
+
+
+def _address(data: memoryview) -> Any:
+    return np.frombuffer(data, np.uint8).ctypes.data_as(ctypes.POINTER(ctypes.c_uint8))
 
 
 def _view(pointer: Any, size: int) -> Floats:

@@ -1,6 +1,7 @@
 """A bounded store of bytes by key. A damaged or missing entry is a miss, and a failed write is no error."""
 
 import hashlib
+import mmap
 import os
 import shutil
 import zlib
@@ -33,7 +34,7 @@ def file_identity(path: Path) -> str:
     return digest(str(path.resolve()), f"{status.st_size} {status.st_mtime_ns} {status.st_ino}")
 
 
-def _header(key: str, payload: bytes) -> bytes:
+def _header(key: str, payload: bytes | memoryview) -> bytes:
     return FORMAT + zlib.crc32(payload, zlib.crc32(key.encode())).to_bytes(4)
 
 
@@ -46,20 +47,22 @@ class DiskCache:
     def folder(self) -> Path:
         return cache_root() / self.name
 
-    def get(self, key: str) -> bytes | None:
+    def get(self, key: str) -> memoryview | None:
+        """Mapped, not read: malloc would keep an entry's worth of memory for each thread that ever read one."""
         path = self.folder / key
         try:
             with path.open("rb") as file:
-                header, payload = file.read(len(FORMAT) + 4), file.read()
-        except OSError:
+                entry = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        except (OSError, ValueError):  # an empty file cannot be mapped
             return None
+        header, payload = entry[: len(FORMAT) + 4], entry[len(FORMAT) + 4 :]
         if header != _header(key, payload):
             return None
         with suppress(OSError):
             path.touch()
         return payload
 
-    def put(self, key: str, payload: bytes) -> None:
+    def put(self, key: str, payload: bytes | memoryview) -> None:
         with suppress(OSError):
             with replacing(self.folder / key) as partial, partial.open("wb") as file:
                 file.write(_header(key, payload))
