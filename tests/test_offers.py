@@ -36,6 +36,8 @@ def test_offers(text, kind, wanted):
         ("greet mcDonald", "McDonald", "mcDonald"),
         ("trim ' x '", "x", " x "),
         ("4 or -4", 4, 4),
+        ("low on towels", " towels", "towels"),
+        ("find ' cat' in 'a cat'", " cat", " cat"),
         ("rain in Oslo", "Oslofjord", "Oslo"),
     ],
 )

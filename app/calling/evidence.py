@@ -76,7 +76,9 @@ def respelled(value: Any, offers: Offers, unused: list[Offer]) -> Any:
     if word_end and not re.search(rf"{re.escape(value)}\b", offers.text) and word_end[0] != f"{value}s":
         return word_end[0]
     if value in offers.text:
-        return value
+        # The space before a word is part of its token, and of the value only inside quotes.
+        quoted = any(value in offer.text for offer in offers.of_kind("quoted"))
+        return value if quoted else re.sub(r"^ (?=\w)", "", value)
     if spans := [span for span in places(value, offers) if len(value) > 2]:
         return offers.text[slice(*spans[0])]
     # After a quote a name splits into other tokens than after a space, and the model may run on into another name.
