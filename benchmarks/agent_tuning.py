@@ -49,7 +49,9 @@ def main(model):
             path.write_text(json.dumps(list(rows)))
         app("train", "-f", functions, "--examples", seen, "-o", tuned, "--model", model, "--hold-out", 0)
         for contestant in (model, tuned):
-            app("eval", unseen, "-f", functions, "--model", contestant, "--no-misses")
+            # The untuned model declines most of these, so it is also scored when it may not.
+            for options in ([], ["--require-call"]):
+                app("eval", unseen, "-f", functions, "--model", contestant, "--no-misses", *options)
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@ import json
 import os
 
 import pytest
-from support import BASICS, function, load, run_app, save
+from support import BASICS, WEATHER, function, load, run_app, save
 
 from gramcall import Catalog
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
 from gramcall.storage.cache import INDEXES, DiskCache
 
+ASKED = ("there is to see", "I should visit", "is worth doing")
 VALVES = [function(f"valve_{n}", f"Open valve number {n} of the boiler.") for n in range(120)]
 
 
@@ -66,6 +67,14 @@ def test_only_what_changed_is_embedded_and_damage_is_mended(embedder):
         path.write_bytes(path.read_bytes()[:-3] + b"bad")
     assert embedded(VALVES) == whole
     assert best(VALVES, "open valve 77") == "valve_77"
+
+
+def test_a_function_without_examples_is_not_crowded_out_by_those_with_many(embedder):
+    questions = [f"Can you tell me what {thing} in {city}?" for city in ("Rome", "Lima") for thing in ASKED]
+    guide = function("city_guide", "Sights of a city.") | {"examples": questions}
+    rivals = [guide, function("tides", "High and low water.") | {"examples": ["When is high tide?"] * 6}]
+    assert best([*rivals, WEATHER], "What is the forecast in Rome?") == "get_weather"
+    assert best([*rivals, WEATHER], "What should I see in Rome?") == "city_guide"
 
 
 def test_a_cache_keeps_to_its_bound():

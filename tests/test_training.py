@@ -101,6 +101,25 @@ def test_an_added_tool_is_found_and_a_removed_one_never(trained):
     assert "alpha" not in found(trained, changed, ["red 9"], 5)[0]
 
 
+def test_a_tool_with_no_example_requests_is_left_to_the_other_retrievers(base, tmp_path):
+    functions = [*FUNCTIONS, function("get_weather", "Get the weather.")]
+    manifest = train(Material(Catalog(functions), EXAMPLES), Recipe(base, hold_out=0), tmp_path / "out")
+    assert [name for name, tool in manifest.tools.items() if tool.only_memorised] == ["get_weather"]
+    fused = Runtime(Settings(str(tmp_path / "out")))
+    assert search_all(fused, Catalog(functions), ["Will it rain?", *QUERIES], 1) == [["get_weather"], *LEARNED]
+
+
+def test_a_code_that_was_taught_is_not_called_missing(base, tmp_path, monkeypatch):
+    monkeypatch.setitem(loop._BASE_RATES, "all", 3e-3)
+    ship = function("ship", "Ship goods.", speed={"enum": ["S1", "S2"]})
+    calls = save(tmp_path / "e.jsonl", [{"prompt": "Rush it", "name": "ship", "parameters": {"speed": "S2"}}])
+    train(read_material(Catalog([ship]), [calls], []), Recipe(base, tune="all", max_steps=20), tmp_path / "out")
+    assert Caller([ship], model=tmp_path / "out", min_confidence=0).call("Rush it").parameters == {"speed": "S2"}
+    # Nothing was taught about an edited function.
+    edited = ship | {"description": "Ship goods by sea."}
+    assert Caller([edited], model=tmp_path / "out", min_confidence=0).call("Rush it").missing == ("speed",)
+
+
 def test_calls_and_the_agent_go_through_the_tokens(trained):
     def alpha() -> int:
         """Tool alpha."""

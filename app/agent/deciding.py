@@ -11,7 +11,6 @@ from ..calling.pipeline import Pipeline
 from ..calling.request import Options
 from ..calling.several import asks, clauses_of
 from ..calling.steering import Forcing
-from ..calling.writing import Trace, Writer
 from ..catalog import Catalog, Function
 from ..dialects.messages import Call
 from ..engine.jobs import Generate, Sampling, Task, generate
@@ -211,9 +210,7 @@ class Decider:
         for step in shown:
             claims.claim(step.parameters)
         try:
-            filled = yield from Filler(
-                Writer(self.pipeline.dialect, request, Options(), Trace()), function, claims
-            ).fill()
+            filled = yield from Filler(self.pipeline.writer(request, Options()), function, claims).fill()
         except CallError:
             return None
         repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)

@@ -38,7 +38,7 @@ class Filler:
 
     def __init__(self, writer: Writer, function: Function, claims: Claims, earlier: Sequence[Call] = ()) -> None:
         self.writer, self.function, self.claims = writer, function, claims
-        self.offers = writer.request.offers
+        self.offers, self.form = writer.request.offers, writer.form_for(function)
         self.messages = (*writer.request.messages, *[Message("assistant", calls=tuple(earlier))] * bool(earlier))
 
     def fill(self, written: Generated | None = None, arguments: Any = None) -> Task[Filled]:
@@ -47,7 +47,7 @@ class Filler:
 
         def once(attempt: Attempt) -> Task[tuple[Filled, Violation | None]]:
             filled = Filled(self.function, self.claims.next_call())
-            if self.writer.form and schema.is_form:
+            if self.form and schema.is_form:
                 yield from self._one_by_one(filled, attempt)
             else:
                 yield from self._at_once(filled, attempt, None if attempt.number else written, arguments)
@@ -58,7 +58,7 @@ class Filler:
 
     def eagerness(self) -> Task[float]:
         """The probability that the model would follow the earlier calls with another."""
-        form = self.writer.form
+        form = self.form
         assert form
         start = form.encode(signatures.opening(self.function.name, {}))[:1]
         (result,) = yield from score([Score(form.before_call(self.function, self.messages), start)])
@@ -96,8 +96,8 @@ class Filler:
                 filled.arguments = arguments
 
     def _one_by_one(self, filled: Filled, attempt: Attempt) -> Task[None]:
-        assert self.writer.form
-        keep = self.writer.form.head(self.function)[1]
+        assert self.form
+        keep = self.form.head(self.function)[1]
         shown: dict[str, Any] = {}
         for member in self.function.compiled.members:
             leaning = self._leaning(filled, attempt, [member])
@@ -184,7 +184,7 @@ class Filler:
     def _prefix(self, messages: Sequence[Message], before: dict[str, Any], name: str | None) -> list[int]:
         """The prompt up to the value of `name`, or up to all the arguments."""
         dialect, function = self.writer.dialect, self.function
-        if form := self.writer.form:
+        if form := self.form:
             call = signatures.opening(function.name, before, name) + "**" * (name is None)
             return form.before_call(function, messages) + form.encode(call)
         call = f'{{"name": {as_json(function.name)}, "arguments": '

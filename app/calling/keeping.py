@@ -60,6 +60,7 @@ class Keeper:
             derived = offered_dates(self.writer.request, [member], filled.claims)
             value, verdict = check(value, member, self.function, filled.claims, derived)
         kept = verdict is Verdict.GIVEN or (member.required and options.require_call)
+        practice = self.writer.practice(self.function)
         if options.uses("checking") and verdict in (Verdict.GIVEN, Verdict.TAKEN) and self._take_back(member, value):
             kept = True
         elif not kept and verdict is Verdict.TAKEN:
@@ -69,6 +70,8 @@ class Keeper:
         elif not kept and verdict is Verdict.ABSENT and is_number(value) and (why := self._refused(member)):
             # The grammar has cut the request's 25 down to a 2 that nobody asked for.
             filled.reason = why
+        elif not kept and verdict is Verdict.ABSENT and practice and member.name in practice.implied:
+            kept = True
         elif not kept and verdict is Verdict.ABSENT:
             gain = yield from self._dependence(member, value, before)
             kept = gain > (_DERIVED if member.required else _DERIVED_IF_OPTIONAL)

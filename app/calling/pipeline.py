@@ -33,6 +33,9 @@ class Pipeline:
         if tokens >= self.engine.context_size:
             raise PromptTooLongError.of(tokens, self.engine.context_size)
 
+    def writer(self, request: Request, options: Options, trace: Trace | None = None) -> Writer:
+        return Writer(self.dialect, request, options, trace or Trace(), self.runtime.toolgen)
+
     def answer(self, request: Request, catalog: Catalog, options: Options, trace: Trace | None = None) -> Task[Result]:
         if not request.text.strip():
             return Result(prompt=request.text, status="blank", reason="the prompt is blank")
@@ -41,7 +44,7 @@ class Pipeline:
                 raise CallError("a call is required, and there are no functions")
             return Result(prompt=request.text, status="no_match", reason="there are no functions")
         self.check_size(request)
-        writer = Writer(self.dialect, request, options, trace or Trace())
+        writer = self.writer(request, options, trace)
         if writer.form and options.uses("ranking"):
             outcome = yield from choose_then_fill(writer, catalog, self.runtime.index(catalog))
         else:

@@ -3,11 +3,13 @@
 import math
 from dataclasses import dataclass, field, replace
 
+from ..catalog import Function
 from ..dialects import Dialect
 from ..dialects.signatures import Signatures
 from ..engine.jobs import Generate, Generated, Guide, Proposal, Sampling, Task, generate
 from ..errors import CallError
 from ..grammar import Grammar, Walker
+from ..retrieval.generative import Tool, ToolGen
 from .request import Options, Request
 from .steering import Dictating, Leaning, Steering, is_looping
 
@@ -67,11 +69,20 @@ class Writer:
     request: Request
     options: Options
     trace: Trace
+    toolgen: ToolGen | None
 
     @property
     def form(self) -> Signatures | None:
         form = self.dialect.signatures_for_several if self.options.multi else self.dialect.signatures
         return form if self.options.uses("signatures") else None
+
+    def practice(self, function: Function) -> Tool | None:
+        return self.toolgen.practice(function) if self.toolgen else None
+
+    def form_for(self, function: Function) -> Signatures | None:
+        """A model that was tuned on a function's calls gets the prompt that it was tuned on."""
+        form = self.form
+        return form.without_examples if form and self.practice(function) and not self.options.multi else form
 
     @property
     def line(self) -> float:

@@ -92,13 +92,17 @@ class Signatures:
     """Prompts are put together from parts that are tokenised apart, so that each start can be cached."""
 
     def __init__(self, vocabulary: Vocabulary, *files: str) -> None:
-        self._files = files
+        self._vocabulary, self._files = vocabulary, files
         self.encode = lru_cache(maxsize=256)(vocabulary.encode_plain)
 
     @cached_property
     def examples(self) -> list[int]:
         folder = Path(__file__).parent / "templates"
         return self.encode("".join((folder / name).read_text(encoding="utf-8") + "\n" for name in self._files))
+
+    @cached_property
+    def without_examples(self) -> "Signatures":
+        return Signatures(self._vocabulary)
 
     def head(self, function: Function | None) -> tuple[list[int], tuple[int, ...]]:
         """The tokens before any request, and the lengths at which they are worth keeping."""

@@ -19,6 +19,8 @@ _CONTENDERS = 2000
 _WORTH_A_SECOND_VIEW = 2000
 # A definition counts for as much as this many examples.
 _DEFINITION_WEIGHT = 3.0
+# How much nearer to requests a function comes when examples take its definition's place.
+_LIFT_OF_EXAMPLES = 0.3
 
 
 class Dense:
@@ -36,6 +38,10 @@ class Dense:
                 owners.append(index)
                 texts.append(text)
                 weights.append(weight)
+        counts = np.array([len(function.examples) for function in functions], np.float32)
+        shares = counts / (counts + _DEFINITION_WEIGHT)
+        # Owed to each function with fewer examples than the rest, which would otherwise crowd it out.
+        self.handicap: Floats = _LIFT_OF_EXAMPLES * np.maximum(shares.mean() - shares, 0)
         vectors = cached_vectors(embedder, [*summaries, *texts])
         self.vectors = vectors[: len(functions)]
         if texts:

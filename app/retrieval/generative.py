@@ -33,6 +33,11 @@ class Tool(BaseModel):
     tokens: list[int]
     # Of the definition that the model was trained on.
     fingerprint: str = ""
+    # Whether the model saw its documentation alone, and no request for it.
+    only_memorised: bool = False
+    # Whether the model was tuned on calls of it, and the parameters whose values their requests only implied.
+    practised: bool = False
+    implied: list[str] = []
 
 
 class Manifest(BaseModel):
@@ -91,6 +96,11 @@ class ToolGen:
         tool = self.manifest.tools.get(function.name)
         return tool is not None and tool.fingerprint == fingerprint(function)
 
+    def practice(self, function: Function) -> Tool | None:
+        """The tool's record, if the model was tuned to write its arguments."""
+        tool = self.manifest.tools.get(function.name)
+        return tool if tool and tool.practised and self.knows(function) else None
+
 
 @dataclass
 class _Branch:
@@ -103,12 +113,14 @@ class _Branch:
 class Generative:
     """Only the catalogue's own functions are in the trie, so one that was removed is never produced."""
 
-    def __init__(self, functions: Sequence[Function], toolgen: ToolGen) -> None:
-        self._toolgen = toolgen
-        self.known = np.array([toolgen.knows(function) for function in functions], bool)
+    def __init__(self, functions: Sequence[Function], toolgen: ToolGen, *, with_memorised: bool) -> None:
+        self._toolgen, tools = toolgen, toolgen.manifest.tools
+        self.known = np.array(
+            [toolgen.knows(f) and (with_memorised or not tools[f.name].only_memorised) for f in functions], bool
+        )
         self._root = _Branch()
         for place in np.flatnonzero(self.known).tolist():
-            *path, last = toolgen.manifest.tools[functions[place].name].tokens
+            *path, last = tools[functions[place].name].tokens
             if max((*path, last)) >= toolgen.vocabulary.size:
                 raise ModelError("the manifest names tokens that the model lacks; they come from different trainings")
             branch = self._root

@@ -43,7 +43,10 @@ class Index:
         # Sorted, so that the order in the file decides nothing, not even a tie.
         self.functions = sorted(catalog, key=lambda function: function.name)
         self._method = method
-        self._generative = Generative(self.functions, toolgen) if toolgen and method in ("fused", "toolgen") else None
+        self._generative: Generative | None = None
+        if toolgen and method in ("fused", "toolgen"):
+            # A tool that was only memorised is found better by the other retrievers.
+            self._generative = Generative(self.functions, toolgen, with_memorised=method == "toolgen")
         self._dense: Dense | None = None
         self._weighted: list[tuple[Retriever, float]] = []
         if method == "toolgen" and self._generative and self._generative.known.all():
@@ -61,10 +64,10 @@ class Index:
         plain: Floats = np.zeros(len(self.functions), np.float32)
         for retriever, weight in self._weighted:
             plain += weight * (yield from retriever.scores(query))
-        scores = plain
+        scores = plain + self._dense.handicap if self._dense else plain
         if self._generative and self._generative.known.any():
             generated = _GENERATIVE_WEIGHT * (yield from self._generative.scores(query, count))
-            scores = self._with_generated(plain, generated)
+            scores = self._with_generated(scores, generated)
         contenders = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
         best = contenders[np.argsort(-scores[contenders], kind="stable")][:count].tolist()
         return [Match(self.functions[i], float(scores[i]), float(plain[i]) if self._dense else None) for i in best]

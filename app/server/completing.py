@@ -38,7 +38,7 @@ def complete(pipeline: Pipeline, completion: Completion, on_text: Callable[[str]
             reply = Reply("tool_calls", calls=calls)
         else:
             trace = Trace(budget=completion.limit)
-            writer = Writer(pipeline.dialect, request, replace(options, require_call=True), trace)
+            writer = pipeline.writer(request, replace(options, require_call=True), trace)
             if completion.schema:
                 reply = Reply("stop", (yield from _json(writer, completion, completion.schema)))
                 on_text(reply.content or "")

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from ..agent import turns
 from ..agent.trajectory import Step, Trajectory
+from ..calling.evidence import is_given
+from ..calling.offers import Offers
 from ..catalog import Catalog, Function
 from ..dialects import Dialect, signatures
 from ..dialects.dialect import call_json
 from ..dialects.messages import Call, Message
-from ..retrieval.generative import FINISH, ToolGen
+from ..retrieval.generative import FINISH, Manifest, ToolGen
 from ..retrieval.text import parameter_text, spaced, summary
-from .examples import Example
+from .examples import Example, Material
 
 STAGES = ("memorisation", "retrieval", "agent")
 _LONGEST_DOCUMENT = 600
@@ -33,6 +35,28 @@ def request_frame(dialect: Dialect) -> tuple[list[int], list[int]]:
     mark = "REQUEST"
     before, _, after = dialect.prompt([Message("system", "Name the tool."), Message("user", mark)]).partition(mark)
     return dialect.vocabulary.encode(before), dialect.vocabulary.tokenize(f"{after}You need a tool for", special=True)
+
+
+def note_lessons(manifest: Manifest, material: Material, with_words: bool) -> None:
+    """Record what the stages teach of each tool, so that inference trusts the model that far and no further."""
+    requested = {name for example in material.examples for name in example.tools if "retrieval" in manifest.stages}
+    for trajectory in material.trajectories if "agent" in manifest.stages else ():
+        for number, step in enumerate(trajectory.steps):
+            requested.add(step.name)
+            if with_words:
+                tool, request = manifest.tools[step.name], turns.as_request(trajectory.task, trajectory.steps[:number])
+                tool.practised = True
+                tool.implied = sorted({*tool.implied, *_implied(material.catalog[step.name], step, request.offers)})
+    for name, tool in manifest.tools.items():
+        tool.only_memorised = name not in requested
+
+
+def _implied(function: Function, step: Step, offers: Offers) -> Iterator[str]:
+    """The parameters with listed choices whose value the request does not spell out."""
+    for member in function.compiled.members:
+        listed = len(member.node.choices) == len(member.node.shapes)
+        if listed and member.name in step.parameters and not is_given(step.parameters[member.name], offers):
+            yield member.name
 
 
 @dataclass
@@ -79,8 +103,8 @@ class Samples:
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
         function, messages, dialect = self.catalog[step.name], turns.as_request(task, before).messages, self.dialect
         if form := dialect.signatures:
-            # Without the worked examples, which would be most of every sample.
-            prompt = form.before_call(function, messages)[len(form.examples) :]
+            # The worked examples would be most of every sample.
+            prompt = form.without_examples.before_call(function, messages)
             arguments = {member.name: step.parameters.get(member.name) for member in function.compiled.members}
             return self._writing(prompt, signatures.opening(step.name, arguments) + ")\n")
         prompt = dialect.vocabulary.encode(dialect.prompt(messages, [function]) + dialect.opening)

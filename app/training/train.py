@@ -32,13 +32,13 @@ from .export import write_folder, write_manifest, write_weights
 from .identifiers import identify
 from .learners import Learner, load_base
 from .loop import Loop, Stage
-from .samples import STAGES, Sample, Samples, request_frame
+from .samples import STAGES, Sample, Samples, note_lessons, request_frame
 
 CHECKPOINT = ".checkpoint.pt"
 # For each stage in turn. Passes over cached hidden states cost next to nothing.
 _EPOCHS = {"rows": (8, 12, 12), "lora": (3, 1, 2), "all": (3, 1, 2)}
 _BATCH_SIZES = {"rows": 64, "lora": 16, "all": 16}
-_FEWEST_STEPS = {"rows": 150, "lora": 20, "all": 20}
+_FEWEST_STEPS = {"rows": (150, 150, 150), "lora": (20, 20, 80), "all": (20, 20, 80)}
 _MOST_HELD_OUT = 200
 log = logging.getLogger("gramcall")
 
@@ -56,27 +56,26 @@ class Recipe:
     seed: int = 0
 
 
-def _split(material: Material, recipe: Recipe) -> tuple[list[Example], list[Example]]:
-    """Examples to learn from, and those held out."""
+def _split(material: Material, recipe: Recipe) -> tuple[Material, list[Example]]:
+    """What to learn from, and the examples held out."""
     examples = random.Random(recipe.seed).sample(material.examples, len(material.examples))
     count = min(int(len(examples) * recipe.hold_out), _MOST_HELD_OUT)
-    return examples[count:], examples[:count]
+    hidden = {example.prompt for example in examples[:count]}
+    trajectories = [trajectory for trajectory in material.trajectories if trajectory.task not in hidden]
+    return Material(material.catalog, examples[count:], trajectories), examples[:count]
 
 
-def _stages(
-    samples: Samples, material: Material, learned: list[Example], held: list[Example], recipe: Recipe, tune: str
-) -> list[Stage]:
-    hidden, size = {example.prompt for example in held}, _BATCH_SIZES[tune]
-    functions = list(material.catalog)
+def _stages(samples: Samples, material: Material, recipe: Recipe, tune: str) -> list[Stage]:
+    functions, size = list(material.catalog), _BATCH_SIZES[tune]
     if recipe.max_steps and len(functions) > recipe.max_steps * size:  # the rest would never be reached
         functions = random.Random(recipe.seed).sample(functions, recipe.max_steps * size)
     sources = (
         (sample for function in functions for sample in samples.documents(function)),
-        (sample for example in learned for sample in samples.requests(example)),
-        (s for t in material.trajectories if t.task not in hidden for s in samples.turns(t, with_words=tune != "rows")),
+        (sample for example in material.examples for sample in samples.requests(example)),
+        (sample for run in material.trajectories for sample in samples.turns(run, with_words=tune != "rows")),
     )
     stages: list[Stage] = []
-    for name, source, epochs in zip(STAGES, sources, _EPOCHS[tune], strict=True):
+    for name, source, epochs, fewest in zip(STAGES, sources, _EPOCHS[tune], _FEWEST_STEPS[tune], strict=True):
         if name in recipe.skip or not (own := list(source)):
             continue
         # Earlier stages are replayed, or a tool with no example request would be forgotten.
@@ -86,7 +85,7 @@ def _stages(
         )
         mixed = list(dict.fromkeys(own + replayed))
         steps = math.ceil(math.ceil(len(mixed) / size) * (recipe.epochs or epochs))
-        steps = steps if recipe.epochs else max(steps, _FEWEST_STEPS[tune])
+        steps = steps if recipe.epochs else max(steps, fewest)
         stages.append(Stage(name, mixed, min(steps, recipe.max_steps or steps), size))
     if not stages:
         raise InputError("every stage is skipped or has no data, so there is nothing to train")
@@ -139,13 +138,14 @@ def train(
         finish=Tool(tokens=identifiers.finish),
     )
     toolgen, (learned, held) = ToolGen(manifest, model.vocabulary), _split(material, recipe)
-    stages = _stages(Samples(dialect, toolgen, material.catalog), material, learned, held, recipe, tune)
+    stages = _stages(Samples(dialect, toolgen, material.catalog), learned, recipe, tune)
     manifest.stages = [stage.name for stage in stages]
+    note_lessons(manifest, learned, with_words=tune != "rows")
     log.info("Training %s on %s: %s identifiers, %s tuned", recipe.base, accelerator.device, recipe.indexing, tune)
     if accelerator.num_processes > 1:
         log.info("Spread over %d processes", accelerator.num_processes)
     if manifest.stages == ["memorisation"]:
-        log.warning("With no example requests, expect worse results than `app search` gives untrained; add --examples.")
+        log.warning("With no example requests, --method toolgen will rank worse than untrained search; add --examples.")
 
     learner = Learner(load_base(checkpoint), [start for _, start in identifiers.added], tune)
     learner.features = features if features is not None and tune == "rows" else {}
@@ -160,10 +160,10 @@ def train(
     manifest.report = {
         "tune": tune,
         "seed": recipe.seed,
-        "examples": len(learned),
+        "examples": len(learned.examples),
         "seconds": round(time.monotonic() - started),
     }
-    write_folder(folder, folder / ".new.gguf", manifest, material.catalog, learned)
+    write_folder(folder, folder / ".new.gguf", manifest, material.catalog, learned.examples)
     (folder / CHECKPOINT).unlink(missing_ok=True)
     if held:
         found = search_all(
