@@ -33,7 +33,8 @@ class Line:
 def _scored(name: str, found: list[list[str]], queries: list[Example], invented: float | None = None) -> Line:
     truth = [query.tools for query in queries]
     line = Line(name, len(queries), (100 * mean_ndcg(found, truth, 1), 100 * mean_ndcg(found, truth, 5)), invented)
-    log.info("%s: NDCG@1 %.1f, NDCG@5 %.1f", name, *line.ndcg)
+    note = "" if invented is None else f", {invented:.1f}% invented"
+    log.info("%s: NDCG@1 %.1f, NDCG@5 %.1f%s", name, *line.ndcg, note)
     return line
 
 
