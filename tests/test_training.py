@@ -197,4 +197,6 @@ def test_the_comparison_covers_every_variant_and_invents_nothing_under_the_trie(
     by_name = {line.name: line for line in lines}
     assert by_name["Atomic, new rows"].ndcg[0] == 100 > by_name["BM25"].ndcg[0]
     assert [by_name[f"{kind}, all weights"].invented for kind in ("Semantic", "Numeric", "Hierarchical")] == [0, 0, 0]
-    assert lines[-1].invented > 0
+    after_hierarchical = lines[lines.index(by_name["Hierarchical, all weights"]) + 1]
+    assert after_hierarchical.name == "… decoded freely"
+    assert after_hierarchical.invented > 0

@@ -73,29 +73,24 @@ def compare(material: Material, queries: list[Example], base: str, steps: int) -
     unseen = set(sorted(function.name for function in catalog)[::_UNSEEN_EVERY])
     without = replace(material, examples=[example for example in material.examples if not unseen & set(example.tools)])
     about_unseen = [query for query in queries if set(query.tools) <= unseen] or queries
-    recipe = Recipe(base, tune="rows", hold_out=0)
+    rows, whole = Recipe(base, tune="rows", hold_out=0), Recipe(base, tune="all", max_steps=steps, hold_out=0)
     variants = [
-        ("Atomic, new rows", material, recipe, queries),
-        ("… without memorisation", material, replace(recipe, skip=("memorisation",)), queries),
-        ("… without retrieval training", material, replace(recipe, skip=("retrieval",)), queries),
-        ("… tools with no example requests", without, recipe, about_unseen),
-        ("… the same, without memorisation", without, replace(recipe, skip=("memorisation",)), about_unseen),
         *(
-            (
-                f"{indexing.capitalize()}, all weights",
-                material,
-                replace(recipe, indexing=indexing, tune="all", max_steps=steps),
-                queries,
-            )
-            for indexing in INDEXINGS
+            (f"{kind.capitalize()}, all weights", material, replace(whole, indexing=kind), queries)
+            for kind in INDEXINGS
         ),
+        ("Atomic, new rows", material, rows, queries),
+        ("… without memorisation", material, replace(rows, skip=("memorisation",)), queries),
+        ("… without retrieval training", material, replace(rows, skip=("retrieval",)), queries),
+        ("… tools with no example requests", without, rows, about_unseen),
+        ("… the same, without memorisation", without, replace(rows, skip=("memorisation",)), about_unseen),
     ]
-    for number, (name, data, variant, asked) in enumerate(variants):
+    for name, data, recipe, asked in variants:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "model")
-            train(data, variant, folder, features)
+            train(data, recipe, folder, features)
             yield _search(name, Settings(str(folder), method="toolgen"), catalog, asked)
-            if number == 0 or (asked is about_unseen and not variant.skip):
+            if recipe is rows:
                 yield _search("… fused with embeddings and BM25", Settings(str(folder)), catalog, asked)
-            if number == 0 or variant.indexing != "atomic":
+            if data is material and not recipe.skip:
                 yield _free("… decoded freely", folder, asked)
