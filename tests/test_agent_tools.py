@@ -27,6 +27,24 @@ def fail() -> None: raise KeyError("lamp")
 async def double(n: int) -> int: return 2 * n
 def _hidden() -> None: ...
 """
+NOISY = """
+import multiprocessing, os
+print("loading")
+
+def ask() -> str: return input("Which?")
+def delegate() -> int:
+    child = multiprocessing.Process(target=os.write, args=(1, b"working"))
+    child.start()
+    child.join()
+    return child.exitcode
+"""
+UNGUARDED = """
+from pathlib import Path
+from gramcall.agent.tool_file import ToolFile
+
+print("started")
+print(ToolFile(Path("tools.py")).run("double", {"n": 21}, 30))
+"""
 
 
 def test_arguments_arrive_as_annotated_and_a_time_out_is_text():
@@ -51,9 +69,26 @@ def test_a_files_tools_may_fail_hang_or_die(tmp_path):
         assert tools.run("double", {"n": 21}, 30) == "42"
 
 
-def test_a_file_that_cannot_be_imported_is_named(tmp_path):
-    (tmp_path / "tools.py").write_text("def f(:\n")
-    with pytest.raises(InputError, match=r"tools\.py: cannot be loaded: SyntaxError"):
+def test_a_files_tools_may_print_read_and_have_children(tmp_path):
+    (tmp_path / "tools.py").write_text(NOISY)
+    with closing(ToolFile(tmp_path / "tools.py")) as tools:
+        assert tools.run("ask", {}, 30).startswith("Error: EOFError")
+        assert tools.run("delegate", {}, 30) == "0"
+
+
+def test_a_script_with_no_main_guard_runs_once(tmp_path):
+    (tmp_path / "tools.py").write_text(MISBEHAVING)
+    (tmp_path / "script.py").write_text(UNGUARDED)
+    done = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True, timeout=120)
+    assert (done.stdout, done.stderr) == ("started\n42\n", "")
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"), [("def f(:", "SyntaxError"), ("import os; os._exit(1)", "importing it ended the process")]
+)
+def test_a_file_that_cannot_be_imported_is_named(tmp_path, source, cause):
+    (tmp_path / "tools.py").write_text(source)
+    with pytest.raises(InputError, match=rf"tools\.py: cannot be loaded: {cause}"):
         ToolFile(tmp_path / "tools.py")
 
 

@@ -87,3 +87,12 @@ def test_the_examples_run(script, output, model, monkeypatch, request):
     arguments = [request.getfixturevalue("server")] if script == "openai_client" else []
     done = subprocess.run([sys.executable, ROOT / f"examples/{script}.py", *arguments], capture_output=True, text=True)
     assert output in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize(("page", "output"), [("library", "ok book_table"), ("agent", "14")])
+def test_the_manuals_python_runs_as_a_script(page, output, model, monkeypatch, tmp_path):
+    monkeypatch.setenv("APP_MODEL", str(model))
+    script = tmp_path / "script.py"
+    script.write_text((ROOT / f"docs/{page}.md").read_text("utf-8").split("```python")[1].split("```")[0], "utf-8")
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
+    assert output in done.stdout, done.stderr

@@ -1,14 +1,18 @@
 """A Python file's functions, run in a process of their own, which can hang, print or die without harm."""
 
 import inspect
-import multiprocessing
 import os
+import pickle
+import queue
 import signal
+import subprocess
 import sys
+import threading
 import types
-from multiprocessing.connection import Connection
+import weakref
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from ..catalog import Catalog
 from ..errors import InputError
@@ -16,13 +20,31 @@ from .tools import invoke, timed_out
 
 _MODULE = "gramcall_tools"
 _IMPORT_SECONDS = 120
+# Not multiprocessing: its child runs the caller's own script again, and its workers may have no children.
+_BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _serve; _serve(sys.argv[1])"
 
 
-def _serve(path: Path, pipe: Connection) -> None:
+def _send(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message))
+    pipe.flush()
+
+
+def _relay(pipe: IO[bytes], replies: "queue.SimpleQueue[Any]") -> None:
+    """A pipe cannot be read with a time limit, and a queue can. None marks the end."""
+    with pipe, suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            replies.put(pickle.load(pipe))
+    replies.put(None)
+
+
+def _serve(file: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.dup2(2, 1)  # standard output is the answer's alone
-    sys.stdout = sys.stderr
-    sys.path.insert(0, str(path.resolve().parent))
+    # The tools get other streams, so that they neither read nor write among the messages.
+    calls, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    path, sys.stdout, sys.argv = Path(file), sys.stderr, [file]
+    sys.path.insert(0, str(path.parent))
     try:
         module = sys.modules[_MODULE] = types.ModuleType(_MODULE)
         module.__file__ = str(path)
@@ -32,57 +54,64 @@ def _serve(path: Path, pipe: Connection) -> None:
         ]
         catalog = Catalog(vars(module)[name] for name in getattr(module, "__all__", own) if not name.startswith("_"))
     except (Exception, SystemExit) as error:
-        pipe.send(f"{type(error).__name__}: {error}")
+        _send(replies, f"{type(error).__name__}: {error}")
         return
-    pipe.send([function.model_dump() for function in catalog])
+    _send(replies, [function.model_dump() for function in catalog])
     while True:
         try:
-            name, arguments = pipe.recv()
+            name, arguments = pickle.load(calls)
         except EOFError:
             return
-        pipe.send(invoke(catalog[name].origin, arguments))
+        _send(replies, invoke(catalog[name].origin, arguments))
 
 
 class ToolFile:
     """Its public functions, or those in `__all__`."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
+        # Resolved now, since the process may be started again from another working folder.
+        self._path, self._file = path, path.resolve()
         self.catalog = Catalog(self._start())
         if not self.catalog:
             self.close()
             raise InputError(f"{path}: defines no public function")
 
     def _start(self) -> list[dict[str, Any]]:
-        context = multiprocessing.get_context("spawn")
-        self._pipe, theirs = context.Pipe()
-        self._process = context.Process(target=_serve, args=(self._path, theirs), daemon=True)
-        self._process.start()
-        theirs.close()
+        command = [sys.executable, "-c", _BOOTSTRAP, str(self._file), *map(str, sys.path)]
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        self._kill = weakref.finalize(self, self._process.kill)  # also at exit, if nobody closes it
+        assert self._process.stdin
+        self._calls, self._replies = self._process.stdin, queue.SimpleQueue[Any]()
+        threading.Thread(target=_relay, args=(self._process.stdout, self._replies), daemon=True).start()
         try:
-            answer = self._pipe.recv() if self._pipe.poll(_IMPORT_SECONDS) else "importing it takes too long"
-        except EOFError:
-            answer = "importing it ended the process"
-        if isinstance(answer, str):
+            answer = self._replies.get(timeout=_IMPORT_SECONDS)
+        except queue.Empty:
+            answer = "importing it takes too long"
+        if not isinstance(answer, list):
             self.close()
-            raise InputError(f"{self._path}: cannot be loaded: {answer}")
-        return list(answer)
+            raise InputError(f"{self._path}: cannot be loaded: {answer or 'importing it ended the process'}")
+        return answer
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
+        observation = "Error: the tool's process died."
         try:
-            if self._pipe.closed:
+            if self._calls.closed:
                 self._start()
-            self._pipe.send((name, arguments))
-            if self._pipe.poll(timeout):
-                return str(self._pipe.recv())
+            _send(self._calls, (name, arguments))
+            if (reply := self._replies.get(timeout=timeout)) is not None:
+                return str(reply)
+        except queue.Empty:
             observation = timed_out(timeout)
-        except (EOFError, OSError, InputError):
-            observation = "Error: the tool's process died."
-        self._process.kill()
+        except (OSError, InputError):
+            pass
+        self._kill()
         self.close()
         return observation
 
     def close(self) -> None:
-        self._pipe.close()
-        self._process.join(2)
-        self._process.kill()
+        with suppress(OSError):
+            self._calls.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(2)
+        self._kill()
+        self._process.wait()
