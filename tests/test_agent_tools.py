@@ -45,6 +45,14 @@ from gramcall.agent.tool_file import ToolFile
 print("started")
 print(ToolFile(Path("tools.py")).run("double", {"n": 21}, 30))
 """
+UNCLOSED = """
+import sys
+from gramcall.agent.mcp_tools import McpTools
+
+tools = McpTools("shop", {"command": sys.executable, "args": [sys.argv[1]]})
+print(tools.run("get_stock", {"product": "lamp"}, 30))
+raise KeyError("unrelated")
+"""
 
 
 def test_arguments_arrive_as_annotated_and_a_time_out_is_text():
@@ -98,6 +106,12 @@ def test_mcp_over_stdio_is_paged_and_may_hang_or_die():
         assert "no answer within" in tools.run("hang", {}, 0.2)
         assert tools.run("get_stock", {"product": "lamp"}, 30) == "37"
         assert tools.run("crash", {}, 30).startswith("Error:")
+
+
+def test_a_script_that_leaves_an_mcp_server_open_still_ends():
+    done = subprocess.run([sys.executable, "-c", UNCLOSED, MCP_SERVER], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (1, "37\n")
+    assert done.stderr.endswith("KeyError: 'unrelated'\n")
 
 
 def test_mcp_over_http():

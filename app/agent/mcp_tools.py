@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import weakref
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -53,12 +54,19 @@ async def _connected(server: dict[str, Any]) -> AsyncIterator[Client]:
         yield await stack.enter_async_context(Client(transport, read_timeout_seconds=_START_SECONDS))
 
 
+def _disconnect(stack: ExitStack) -> None:
+    with suppress(Exception):  # a server that has died cannot be closed politely
+        stack.close()
+
+
 class McpTools:
     def __init__(self, name: str, server: dict[str, Any]) -> None:
-        self._stack = ExitStack()
+        stack = ExitStack()
+        # Also at exit, if nobody closes it: any later, the portal would wait for ever on its frozen thread.
+        self._disconnect = weakref.finalize(self, _disconnect, stack)
         try:
-            self._portal = self._stack.enter_context(start_blocking_portal())
-            self._client = self._stack.enter_context(self._portal.wrap_async_context_manager(_connected(server)))
+            self._portal = stack.enter_context(start_blocking_portal())
+            self._client = stack.enter_context(self._portal.wrap_async_context_manager(_connected(server)))
             self.catalog = Catalog(self._portal.call(self._list))
         except Exception as error:  # the SDK raises its own errors, its transports', and groups of them
             self.close()
@@ -89,5 +97,4 @@ class McpTools:
             return f"Error: the tool's server failed: {_cause(error)}"
 
     def close(self) -> None:
-        with suppress(Exception):  # a server that has died cannot be closed politely
-            self._stack.close()
+        self._disconnect()
