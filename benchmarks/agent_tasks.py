@@ -85,9 +85,9 @@ def tasks(folder):
     a, b, c, d, e = (scratch_repository(folder / name) for name in "abcde")
     return [
         ("shop", "How many kettles are in stock?", says(r"\b37\b")),
-        ("shop", "What does a lamp cost?", says(r"23\.5")),
-        ("shop", "How cold is it in Oslo?", says("-3")),
-        ("shop", "What is 347 times 29?", says("10,?063")),
+        ("shop", "What does a lamp cost?", says(r"\b23\.50?\b")),
+        ("shop", "How cold is it in Oslo?", says(r"-3\b")),
+        ("shop", "What is 347 times 29?", says(r"\b10,?063\b")),
         ("shop", "Who placed order B42?", says("Tomasz")),
         ("shop", "Send Mirela the message 'Your parcel is late'.", lambda _: ("Mirela", "Your parcel is late") in sent),
         ("shop", "What is the temperature in the city where Tomasz lives?", says(r"\b4\b")),
@@ -97,7 +97,7 @@ def tasks(folder):
         ("shop", "Look up the price of a rug and multiply it by 7.", says(r"\b840\b")),
         ("shop", "Get the stock of lamps and the price of a lamp, and multiply the two.", says(r"\b329\b")),
         ("shop", "How warm is it where the customer of order A17 lives?", says(r"\b19\b")),
-        ("time", "Convert 09:00 from Asia/Tokyo to Asia/Kolkata.", says("0?5:30")),
+        ("time", "Convert 09:00 from Asia/Tokyo to Asia/Kolkata.", says(r"\b0?5:30")),
         ("time", "When it is 14:00 in UTC, what time is it in Asia/Shanghai?", says(r"22:00|10(:00)? ?p\.?m")),
         ("git", f"What is the message of the last commit in the repository {a}?", says("Plant the orchard")),
         ("git", f"Show the status of {b} and name the untracked file.", says(r"harvest\.txt")),
@@ -106,7 +106,7 @@ def tasks(folder):
         (
             "git",
             f"In {e}, add harvest.txt and then commit with the message 'Pick pears'.",
-            lambda _: "Pick pears" in git(e, "log", "-1", "--format=%s", "harvest.txt"),
+            lambda _: "Pick pears" in git(e, "log", "-1", "--format=%s", "--", "harvest.txt"),
         ),
     ]
 
@@ -129,7 +129,7 @@ def main(model):
             steps = "".join(
                 f"\n    {s.thought} → {s.name} {s.parameters} → {s.observation!r:.60}" for s in trajectory.steps
             )
-            print(f"{'solved' if solved else 'FAILED'}: {task}{steps}\n    {trajectory.answer}", flush=True)
+            print(f"{'solved' if solved else 'FAILED'}: {task}{steps}\n    {trajectory.answer}\n", end="", flush=True)
             return solved, invalid
 
         with ThreadPoolExecutor(7) as pool:
