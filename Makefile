@@ -2,9 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := data/output/function_calling_results.json
 # Leave out the parts of llama.cpp that are never loaded.
-export CMAKE_ARGS += -DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF
+export CMAKE_ARGS += -DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF -DCMAKE_PROJECT_INCLUDE=$(CURDIR)/cmake/engine-only.cmake
 
-.PHONY: all install run model test lint debug clean help
+.PHONY: all install run model test test-all lint debug clean help
 .DELETE_ON_ERROR:
 
 all: $(RESULTS) ## Install, get the model and run the sample; whatever is done already is skipped
@@ -17,7 +17,10 @@ run: install ## Run the sample, or other files with ARGS="-f … -i … -o …"
 model: install ## Download the default model
 	$(BIN)/app model pull
 
-test: .venv/.installed-dev ## Install the extras and run the tests
+test: .venv/.installed-dev ## Install the extras and run the quick tests
+	$(BIN)/pytest -m 'not slow' $(ARGS)
+
+test-all: .venv/.installed-dev ## Every test: also the slow ones, and those that need torch or Ray
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/.installed-dev ## Run ruff, mypy and import-linter
@@ -34,7 +37,7 @@ clean: ## Delete build files and tools' caches; results, models and .venv stay
 	find app tests examples benchmarks -name __pycache__ -prune -exec rm -rf {} +
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
 
 $(RESULTS): .venv/.installed $(wildcard data/input/*)
 	$(BIN)/app run
@@ -52,7 +55,7 @@ $(BIN)/pip:
 				echo "Debian or Ubuntu: sudo apt install build-essential. macOS: xcode-select --install." >&2; \
 				exit 1; }; \
 		done; \
-		echo "Installing. llama.cpp is compiled for this machine, once, which takes 5 to 10 minutes."; \
+		echo "Installing. llama.cpp is compiled for this machine, once, which takes a few minutes."; \
 	fi
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
 	@touch $@
