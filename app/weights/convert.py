@@ -1,4 +1,4 @@
-"""Safetensors to GGUF without torch, for Llama-shaped, Qwen3 and BERT models."""
+"""Safetensors to GGUF without torch, for Llama-shaped, Qwen3, Granite and BERT models."""
 
 import json
 from pathlib import Path
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from ..errors import ModelError
 from ..storage.files import replacing
+from . import granite
 from .tensors import read_tensors
 from .tokenizer import write_tokenizer
 
-_ARCHITECTURES = {"llama": gguf.MODEL_ARCH.LLAMA, "qwen3": gguf.MODEL_ARCH.QWEN3, "bert": gguf.MODEL_ARCH.BERT}
+_ARCHITECTURES = {name: gguf.MODEL_ARCH[name.upper()] for name in ("llama", "qwen3", "granite", "bert")}
+_INTERLEAVED = ("llama", "granite")
 
 
 def convert(
@@ -21,7 +23,7 @@ def convert(
 ) -> None:
     """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
-        config = json.loads((folder / "config.json").read_bytes())
+        config = granite.plain_config(json.loads((folder / "config.json").read_bytes()))
         if config.get("model_type") not in _ARCHITECTURES:
             supported = ", ".join(_ARCHITECTURES)
             raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
@@ -67,6 +69,8 @@ def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path) 
     writer.add_rope_freq_base(rope.get("rope_theta") or config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
     writer.add_vocab_size(config["vocab_size"])
+    if config["model_type"] == "granite":
+        granite.write_scales(writer, config)
 
 
 def _interleaved(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
@@ -78,7 +82,7 @@ def _write_tensors(
     writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path, wanted: gguf.GGMLQuantizationType
 ) -> None:
     names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
-    for original, weights in read_tensors(folder):
+    for original, weights in granite.plain_tensors(read_tensors(folder)):
         if original.startswith(("pooler.", "cls.")) or original.endswith(("position_ids", "inv_freq")):
             continue
         name = names.get_name(original.removeprefix("bert."), try_suffixes=(".weight", ".bias"))
@@ -86,7 +90,7 @@ def _write_tensors(
             raise ModelError(f"{folder}: the tensor {original} has no place in a GGUF")
         if name == "output.weight" and config.get("tie_word_embeddings"):
             continue
-        if config["model_type"] == "llama" and (".attn_q." in name or ".attn_k." in name):
+        if config["model_type"] in _INTERLEAVED and (".attn_q." in name or ".attn_k." in name):
             weights = _interleaved(weights, config["num_attention_heads" if "_q." in name else "num_key_value_heads"])
         if weights.ndim == 1 or name.startswith(("position_embd", "token_types")) or weights.shape[1] % 32:
             writer.add_tensor(name, weights)

@@ -17,8 +17,10 @@ class Source:
 
 
 DEFAULT_MODEL = "qwen3-0.6b"
-FALLBACK_MODEL = "smollm2-360m"
-DEFAULT_EMBEDDER = "minilm"
+FALLBACK_MODEL = "granite-4.0-350m"
+# It stood in for the default in an earlier release, so it may be all that an offline machine has.
+EARLIER_FALLBACK = "smollm2-360m"
+DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
 
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 _SENTENCE = "sentence-transformers/{}"
@@ -33,6 +35,7 @@ KNOWN = {
             sha256="9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031",
             trainable="Qwen/Qwen3-0.6B",
         ),
+        Source("granite-4.0-350m", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"),
         Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
         Source("smollm2-360m", _SMOL.format("360M"), "a10cc1512eabd3dde888204e902eca88bddb4951"),
         Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),

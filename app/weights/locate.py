@@ -10,9 +10,9 @@ from pathlib import Path
 from ..errors import ModelError
 from ..storage.cache import cache_root, file_identity
 from ..storage.files import write_text
-from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source
+from .known import DEFAULT_MODEL, EARLIER_FALLBACK, FALLBACK_MODEL, KNOWN, Source
 
-TRAINED_MANIFEST = "manifest.json"
+TRAINED_MANIFEST, TUNED_MANIFEST = "manifest.json", "tuning.json"
 TRAINED_WEIGHTS = "model.gguf"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 log = logging.getLogger("gramcall")
@@ -55,22 +55,32 @@ def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True,
             return _locate_named(DEFAULT_MODEL, download)
         except UnavailableError as error:
             log.warning("%s\nUsing %s instead, until `app model pull` gets the default.", error, FALLBACK_MODEL)
-        fallback = _locate_named(FALLBACK_MODEL, download)
+        fallback = _stand_in(download)
         with suppress(OSError):
             write_text(_refusal_marker(), f"The hub refused {DEFAULT_MODEL}. `app model pull` asks again.\n")
         return fallback
-    return _locate_named(FALLBACK_MODEL, download)
+    return _stand_in(download)
+
+
+def _stand_in(download: bool) -> Located:
+    try:
+        return _locate_named(FALLBACK_MODEL, download)
+    except ModelError:
+        if not stored_path(EARLIER_FALLBACK).exists():
+            raise
+        return _locate_named(EARLIER_FALLBACK, download)
 
 
 def _locate_named(name: str, download: bool) -> Located:
     path = Path(name).expanduser()
     source = KNOWN.get(name.lower()) or next((s for s in KNOWN.values() if s.repository == name), None)
     if not source:
-        if (path / TRAINED_MANIFEST).is_file():
+        if (path / TRAINED_MANIFEST).is_file() or (path / TUNED_MANIFEST).is_file():
             return Located(name, path / TRAINED_WEIGHTS, path)
         if path.is_dir():
             raise ModelError(
-                f"{name}: not a folder that `app train` finished; for safetensors, see `app model convert`"
+                f"{name}: not a folder that `app train` or `app tune` finished; "
+                "for safetensors, see `app model convert`"
             )
         if path.exists():
             return Located(path.name, path)

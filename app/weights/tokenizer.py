@@ -16,7 +16,7 @@ def _pre_tokenizer(tokenizer: dict[str, Any], folder: Path) -> str:
     if '"Digits"' in description:
         return "smollm"
     if r"\\p{N}{1,3}" in description:
-        return "llama-bpe"
+        return "llama-bpe" if tokenizer["model"].get("ignore_merges") else "dbrx"
     if r"|\\p{N}|" in description:
         return "qwen2"
     if tokenizer["pre_tokenizer"] and tokenizer["pre_tokenizer"]["type"] == "ByteLevel":
