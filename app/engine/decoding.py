@@ -8,17 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .context import Floats
-from .jobs import Generate, Generated, Pick, Score, Scored
+from .jobs import Generate, Generated, Peek, Peeked, Pick, Score, Scored
 from .judge import Judge
 from .vocabulary import Vocabulary
 
-_RIVALS = 24
+_RIVALS, _PEEKED = 24, 64
+# Nats below the likeliest token.
+_NEGLIGIBLE = 22
 _SHORT_DRAFT, _LONG_DRAFT = 6, 24
 
 
+def _worth_counting(logits: Floats) -> NDArray[np.intp]:
+    return np.flatnonzero(logits > logits.max() - _NEGLIGIBLE)
+
+
 def _log_total(logits: Floats) -> float:
-    top = logits.max()
-    return float(top + np.log(np.exp(logits - top).sum()))
+    counted = logits[_worth_counting(logits)]
+    top = counted.max()
+    return float(top + np.log(np.exp(counted - top).sum()))
 
 
 def _best_first(logits: Floats, count: int) -> NDArray[np.intp]:
@@ -51,6 +58,30 @@ class Scoring:
             self.result = Scored(self._logprobs, candidates)
 
 
+class Peeking:
+    def __init__(self, job: Peek, vocabulary: Vocabulary) -> None:
+        self.job, self._ordinary = job, vocabulary.ordinary
+        self.tokens = job.prefix + job.ahead
+        self.draft: list[int] = []
+        self.result: Peeked | None = None
+        self._rows: Peeked = []
+
+    @property
+    def first_output(self) -> int:
+        return len(self.job.prefix) - 1 + len(self._rows)
+
+    def read(self, rows: list[Floats]) -> None:
+        for row in rows:
+            logits = row[: self._ordinary]
+            near = _worth_counting(logits)
+            total = _log_total(logits[near])
+            upcoming = self.job.ahead[len(self._rows) : len(self._rows) + 1]
+            tokens = [*near[_best_first(logits[near], _PEEKED)].tolist(), *upcoming, *self.job.wanted]
+            self._rows.append(dict(zip(tokens, (logits[tokens] - total).tolist(), strict=True)))
+        if len(self._rows) > len(self.job.ahead):
+            self.result = self._rows
+
+
 class Generating:
     def __init__(self, job: Generate, vocabulary: Vocabulary, judge: Judge | None, room: int) -> None:
         self.job = job
@@ -62,6 +93,7 @@ class Generating:
         self._random = np.random.default_rng(job.sampling.seed) if job.sampling.temperature > 0 else None
         self._output, self._text = b"", ""
         self._picks: list[Pick] = []
+        self._logprob = 0.0
         self._expected: list[int] = []
         self._draft_size = _SHORT_DRAFT
         self._follow_guide()
@@ -159,7 +191,10 @@ class Generating:
         self._picks.append(
             Pick(len(self._output), piece(token), logprob, piece(wanted), wanted != candidates[0], rivals)
         )
-        if self._ends(token):
+        self._logprob += logprob
+        if self.job.floor is not None and self._logprob < self.job.floor:
+            self._finish("stopped")
+        elif self._ends(token):
             self._finish("complete")
         else:
             self._append(token)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from ..conversation import valid_text
 from ..errors import ModelError
 from ..storage.cache import file_identity
 from .context import Context, Floats, Piece
 from .model import Model, usable_cores
-from .vocabulary import valid_text
 
 # Attention in a batch is computed over all its texts, so small batches are faster.
 _BATCH = 256
@@ -35,6 +35,10 @@ class Embedder:
         most = min(_BATCH, self._model.trained_context)
         tokens = self._model.vocabulary.tokenize(valid_text(text[: most * 16]), framed=True) or [0]
         return tokens if len(tokens) <= most else tokens[: most - 1] + tokens[-1:]
+
+    def knows(self, word: str) -> bool:
+        """Whether the word is a token of its own."""
+        return len(self._model.vocabulary.tokenize(valid_text(word))) == 1
 
     def embed(self, texts: Sequence[str]) -> Floats:
         """Vectors of unit length. A text counts by its first 256 tokens."""

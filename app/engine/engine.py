@@ -17,7 +17,7 @@ from .model import Model, usable_cores
 from .scheduler import Run, Scheduler
 
 DEFAULT_CONTEXT = 4096
-_SEQUENCES = 49
+_SEQUENCES = 97
 _BATCH = 256
 # Tasks in flight. More would not fill batches any better, and would crowd cached prefixes out.
 _WINDOW = 16

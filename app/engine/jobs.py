@@ -1,6 +1,6 @@
 """What the engine can be asked to do, and what comes back."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar
 
@@ -53,6 +53,8 @@ class Generate:
     open_ended: bool = False
     # Off, guides' drafts are not evaluated ahead. The output is the same.
     drafts: bool = True
+    # The output is stopped once its log-probability falls below this.
+    floor: float | None = None
 
 
 @dataclass(frozen=True)
@@ -92,7 +94,20 @@ class Scored:
     candidates: NDArray[np.float32]
 
 
-Job = Generate | Score
+@dataclass
+class Peek:
+    """The likeliest next tokens after `prefix`, and after each token of `ahead`."""
+
+    prefix: list[int]
+    ahead: list[int] = field(default_factory=list)
+    # Reported however unlikely they are.
+    wanted: Sequence[int] = ()
+    keep: tuple[int, ...] = ()
+
+
+# For each position, log-probabilities by token, likeliest first.
+Peeked = list[dict[int, float]]
+Job = Generate | Score | Peek
 # A task yields jobs to run side by side, and is sent their results. A job's CallError is thrown into it.
 Task = Generator[list[Job], list[Any], T]
 
@@ -105,3 +120,26 @@ def generate(job: Generate) -> Task[Generated]:
 def score(jobs: Sequence[Score]) -> Task[list[Scored]]:
     results: list[Scored] = (yield list(jobs)) if jobs else []
     return results
+
+
+def peek(jobs: Sequence[Peek]) -> Task[list[Peeked]]:
+    results: list[Peeked] = (yield list(jobs)) if jobs else []
+    return results
+
+
+def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+    """Their results in order, with their jobs run side by side."""
+    running = dict(enumerate(tasks))
+    answers: dict[int, Any] = dict.fromkeys(running)
+    finished: dict[int, T] = {}
+    while True:
+        asked: dict[int, list[Job]] = {}
+        for number, answer in answers.items():
+            try:
+                asked[number] = running[number].send(answer)
+            except StopIteration as stop:
+                finished[number] = stop.value
+        if not asked:
+            return [finished[number] for number in running]
+        results = iter((yield [job for jobs in asked.values() for job in jobs]))
+        answers = {number: [next(results) for _ in jobs] for number, jobs in asked.items()}

@@ -8,8 +8,8 @@ import numpy as np
 from ..storage.cache import PREFIXES, digest, file_identity
 from .context import Context
 
-# An idle sequence that differs by no more than this is continued in place, so that a call keeps to one.
-_SMALL_TAIL = 12
+# An idle sequence that differs by no more than this is continued in place. A longer tail may be a branch still in use.
+_SMALL_TAIL = 1
 _WORTH_A_FILE = 16
 # Attention scans every cell in use, whoever's it is, so idle sequences may add only this many to the busy ones'.
 _IDLE_CELLS = 384

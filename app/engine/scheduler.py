@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from ..errors import CallError, PromptTooLongError
 from .context import Context, Piece
-from .decoding import Generating, Scoring
-from .jobs import Job, Score
+from .decoding import Generating, Peeking, Scoring
+from .jobs import Job, Peek, Score
 from .judge import Judges
 from .prefixes import Prefixes
 
@@ -17,7 +17,7 @@ _WORTH_WAITING = 8
 
 @dataclass(eq=False)
 class Run:
-    state: Generating | Scoring
+    state: Generating | Scoring | Peeking
     slot: int | None = None
     evaluated: int = 0
     error: CallError | None = None
@@ -34,13 +34,16 @@ class Scheduler:
 
     def submit(self, job: Job) -> Run:
         vocabulary, size = self._context.model.vocabulary, self._context.size
-        tokens = job.prefix + job.continuation if isinstance(job, Score) else job.prefix
+        after = job.continuation if isinstance(job, Score) else job.ahead if isinstance(job, Peek) else []
+        tokens = job.prefix + after
         if len(tokens) >= size:
             raise PromptTooLongError.of(len(tokens), size)
         if not job.prefix or not 0 <= min(tokens) <= max(tokens) < vocabulary.size:
             raise CallError("the prompt is empty or holds a token outside the vocabulary")
         if isinstance(job, Score):
             run = Run(Scoring(job, vocabulary))
+        elif isinstance(job, Peek):
+            run = Run(Peeking(job, vocabulary))
         else:
             judge = None if job.grammar is None else self._judges.fresh(job.grammar)
             run = Run(Generating(job, vocabulary, judge, size))

@@ -1,19 +1,15 @@
 """Text to tokens and back, keeping users' text from becoming special tokens."""
 
 import ctypes
-import re
 from typing import Any
 
 import llama_cpp as llama
 
+from ..conversation import valid_text
+
 # Marks a cut between two tokens. A lone surrogate, so that no valid text holds it.
 SEAM = "\ud800"
-_SURROGATES = re.compile("[\ud800-\udfff]")
 _SPECIAL = llama.LLAMA_TOKEN_ATTR_CONTROL | llama.LLAMA_TOKEN_ATTR_USER_DEFINED | llama.LLAMA_TOKEN_ATTR_UNKNOWN
-
-
-def valid_text(text: str) -> str:
-    return _SURROGATES.sub("\ufffd", text)
 
 
 class Vocabulary:
