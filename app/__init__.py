@@ -18,10 +18,11 @@ from .errors import (
 if TYPE_CHECKING:
     from .agent.agent import Agent
     from .agent.trajectory import Step, Trajectory
+    from .arguments.draft import Edit
     from .calling.caller import Caller
     from .calling.result import Result
     from .catalog import Catalog, Function
-    from .dialects.messages import Call
+    from .conversation import Call
     from .testing import FakeCaller
 
 __all__ = [
@@ -33,6 +34,7 @@ __all__ = [
     "Catalog",
     "DefinitionError",
     "DefinitionWarning",
+    "Edit",
     "FakeCaller",
     "Function",
     "GramcallError",
@@ -47,9 +49,10 @@ __all__ = [
 # Imported when first used, so that `app --help` does not load llama.cpp.
 _HOMES = {
     "Agent": ".agent.agent",
-    "Call": ".dialects.messages",
+    "Call": ".conversation",
     "Caller": ".calling.caller",
     "Catalog": ".catalog",
+    "Edit": ".arguments.draft",
     "FakeCaller": ".testing",
     "Function": ".catalog",
     "Result": ".calling.result",

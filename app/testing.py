@@ -5,14 +5,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .calling.caller import Caller, as_catalog
-from .calling.pipeline import with_instance
 from .calling.result import Result
-from .catalog import Definitions
-from .dialects.messages import Call
+from .calling.verifying import with_instance
+from .catalog import Catalog, Definitions
+from .conversation import Call, Request
 from .errors import CallError, GramcallError
+from .strategies.strategy import Options
+from .teaching.examples import read_examples
 
-# A call as (name, parameters), several of them, None for "no function fits", a whole result, or an error to raise.
-Answer = tuple[str, dict[str, Any]] | list[tuple[str, dict[str, Any]]] | Result | Exception | None
+# A call as (name, parameters), several of them, None for "no function fits", a whole result, an error to raise, or
+# the words with which an agent answers.
+Answer = tuple[str, dict[str, Any]] | list[tuple[str, dict[str, Any]]] | Result | Exception | str | None
 
 
 class FakeCaller(Caller):
@@ -21,8 +24,9 @@ class FakeCaller(Caller):
     def __init__(self, script: Mapping[str, Answer] | Iterable[Answer], functions: Definitions | None = None) -> None:
         self.catalog, self.model = as_catalog(functions), "fake"
         self.requests: list[str] = []
+        self.taught: list[dict[str, Any]] = []
         self._script = dict(script) if isinstance(script, Mapping) else list(script)
-        self._closed = False
+        self._closed, self._words, self._options = False, "", Options()
 
     def _next(self, text: str) -> Answer:
         try:
@@ -31,6 +35,7 @@ class FakeCaller(Caller):
             raise AssertionError(f"FakeCaller has no answer for {text!r}") from None
 
     def call(self, text: str, *, functions: Definitions | None = None, **_: Any) -> Result:
+        """The script's answer for `text`."""
         if self._closed:
             raise GramcallError("this Caller is closed")
         self.requests.append(text)
@@ -41,7 +46,8 @@ class FakeCaller(Caller):
             raise answer
         if isinstance(answer, Result):
             return answer
-        if not answer:
+        if not answer or isinstance(answer, str):
+            self._words = answer if isinstance(answer, str) else ""
             return Result(prompt=text, status="no_match")
         catalog, calls = self.catalog if functions is None else as_catalog(functions), []
         for name, parameters in answer if isinstance(answer, list) else [answer]:
@@ -56,9 +62,11 @@ class FakeCaller(Caller):
         return with_instance(result, catalog) if catalog else result
 
     async def acall(self, text: str, **options: Any) -> Result:
+        """`call` for asyncio."""
         return self.call(text, **options)
 
     def call_many(self, texts: Iterable[str], **options: Any) -> list[Result]:
+        """A result for each text; a scripted CallError makes it "failed"."""
         results = []
         for text in texts:
             try:
@@ -67,5 +75,26 @@ class FakeCaller(Caller):
                 results.append(Result(prompt=text, status="failed", reason=str(error)))
         return results
 
+    def teach(self, prompt: str, name: str | None, parameters: Mapping[str, Any] | None = None) -> None:
+        """The example is checked, and recorded in `taught`. The script alone decides the answers."""
+        row = {"prompt": prompt, "name": name, "parameters": dict(parameters or {})}
+        read_examples([row], self.catalog)
+        self.taught.append(row)
+
+    @property
+    def _converses(self) -> bool:
+        return True
+
+    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result:
+        if request.progress and not self._script:
+            return Result(prompt=request.text, status="no_match")
+        return self.call(request.text, functions=catalog)
+
+    def _say(self, request: Request, catalog: Catalog) -> str:
+        """Unless the script has words, the last tool's result."""
+        words, self._words = self._words, ""
+        return words or "".join(message.content for message in request.progress[-1:])
+
     def close(self) -> None:
+        """Later calls raise, as a real Caller's do."""
         self._closed = True

@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
+from copy import copy
+from dataclasses import replace
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from ..calling.caller import Caller
 from ..catalog import Catalog
-from ..dialects.messages import Call
-from ..engine.vocabulary import valid_text
+from ..conversation import Call, valid_text
 from ..errors import GramcallError, InputError
+from ..teaching.lessons import Lessons
 from . import turns
-from .deciding import Action, Decider
+from .conversing import Conversing
+from .deciding import Decider
+from .moves import Action, Planner
 from .tool_file import ToolFile
 from .tools import PythonTools, Tools
 from .trajectory import Step, Trajectory
@@ -41,8 +45,8 @@ class Agent:
             self.catalog = Catalog(function for source in self._sources for function in source.catalog)
             if not self.catalog:
                 raise InputError("the agent has no tools")
-            self._pipeline = (caller or Caller())._open
-            self._pipeline.runtime.index(self.catalog)
+            # A copy, which stays open if the caller is closed.
+            self._caller = copy(caller or Caller())
         except BaseException:
             self.close()
             raise
@@ -65,15 +69,20 @@ class Agent:
             raise InputError("the task is blank")
         if unknown := [name for name in hints if name not in self.catalog]:
             raise InputError(f"no tool is called {unknown[0]!r}")
-        trajectory, engine = Trajectory(valid_text(task)), self._pipeline.engine
-        self._pipeline.check_size(turns.as_request(task, ()))
-        decider = Decider(self._pipeline, self.catalog, trajectory, hints)
-        while isinstance(move := engine.run(decider.next_move(len(trajectory.steps) < self._max_actions)), Action):
+        trajectory = Trajectory(valid_text(task))
+        planner: Planner = (Conversing if self._caller._converses else Decider)(
+            self._caller, self.catalog, trajectory, hints
+        )
+        while isinstance(move := planner.next_move(len(trajectory.steps) < self._max_actions), Action):
             trajectory.steps.append(Step(move.thought, move.call.name, move.call.parameters, self._observe(move.call)))
             if on_step:
                 on_step(trajectory.steps[-1])
         trajectory.answer, trajectory.gave_up = move.text, move.gave_up
         return trajectory
+
+    def _learn(self, lessons: Lessons) -> None:
+        """Examples can be held to their schemas only once the tools are known."""
+        self._caller._options = replace(self._caller._options, lessons=lessons)
 
     def _observe(self, call: Call) -> str:
         if self._approve and not self._approve(call):
@@ -82,6 +91,7 @@ class Agent:
         return turns.shortened(valid_text(source.run(call.name, call.parameters, self._tool_timeout)))
 
     def close(self) -> None:
+        """Stop the tools' processes and servers."""
         while self._sources:
             self._sources.pop().close()
 

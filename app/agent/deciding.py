@@ -1,25 +1,23 @@
-"""The model's part of one step: a thought, an action, its arguments; or the final answer."""
+"""ToolGen's own loop, for trained models and those that know no tools: a thought, an action, its arguments."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..calling.checking import Claims
-from ..calling.filling import Filler
-from ..calling.offers import Offers
-from ..calling.pipeline import Pipeline
-from ..calling.request import Options
-from ..calling.several import asks, clauses_of
-from ..calling.steering import Forcing
+from ..calling.caller import Caller
 from ..catalog import Catalog, Function
-from ..dialects.messages import Call
+from ..conversation import Call
+from ..decoding.copying import Copying
 from ..engine.jobs import Generate, Sampling, Task, generate
 from ..errors import CallError
 from ..grammar import choice_grammar, token_grammar
+from ..mentions import english
+from ..mentions.texts import clauses
 from ..retrieval.generative import FINISH
 from ..retrieval.index import Match
 from ..retrieval.retriever import Query
+from ..strategies.strategy import Options
 from . import turns
+from .moves import Action, Answer
 from .trajectory import Trajectory
 
 _SHORTLIST = 6
@@ -39,30 +37,21 @@ _NOT_KNOWN_YET = "The results do not give the answer yet."
 _ENOUGH = "I have the result, which is all that was asked."
 
 
-@dataclass(frozen=True)
-class Action:
-    thought: str
-    call: Call
-
-
-@dataclass(frozen=True)
-class Answer:
-    text: str
-    gave_up: bool
-
-
 def _is_within(match: Match, closeness: float) -> bool:
     return match.closeness is None or match.closeness >= closeness
 
 
 @dataclass
 class Decider:
-    pipeline: Pipeline
+    caller: Caller
     catalog: Catalog
     trajectory: Trajectory
     hints: Sequence[str] = ()
 
     def __post_init__(self) -> None:
+        self.pipeline = self.caller._open
+        self.pipeline.check_size(turns.as_request(self.trajectory.task, ()))
+        self._index = self.pipeline.runtime.index(self.catalog)
         self._vocabulary = self.pipeline.engine.vocabulary
         self._toolgen = self.pipeline.runtime.toolgen
         self._examples = self._vocabulary.encode(turns.worked_examples())
@@ -81,12 +70,12 @@ class Decider:
             job = self._job(ending, limit)
             job.sampling, job.watch = Sampling(temperature, seed=seed), lambda text: "\n" in text.lstrip()
             line = (yield from generate(job)).text.strip().partition("\n")[0].strip()
-            if line and not turns.GIVING_UP.search(line):
+            if line and not english.GIVING_UP.search(line):
                 return line, False
         return line, True
 
     def _rank(self, text: str, count: int) -> Task[list[Match]]:
-        return self.pipeline.runtime.index(self.catalog).rank(Query(text), count)
+        return self._index.rank(Query(text), count)
 
     def _shortlist(self) -> Task[tuple[list[Function], bool]]:
         """The tools on offer, best first, and whether one is close enough that it must be tried."""
@@ -102,13 +91,16 @@ class Decider:
     def _unanswered_clause(self) -> Task[str | None]:
         """A later part of the task that asks for a tool not yet used. Unreminded, a small model stops after one."""
         steps = self.trajectory.steps
-        for clause in clauses_of(Offers(self.trajectory.task))[len(steps) :] if steps else ():
+        for clause in clauses(self.trajectory.task)[len(steps) :] if steps else ():
             (best,) = yield from self._rank(clause, 1)
-            if asks(best) and all(step.name != best.function.name for step in steps):
-                return re.sub(r"^(?:(?:and|then|also)\b,?\s*)+", "", clause, flags=re.IGNORECASE).strip(" ,.;\n")
+            if best.is_close and all(step.name != best.function.name for step in steps):
+                return english.JOINER.sub("", clause.strip()).strip(" ,.;\n")
         return None
 
-    def next_move(self, may_act: bool) -> Task[Action | Answer]:
+    def next_move(self, may_act: bool) -> Action | Answer:
+        return self.pipeline.engine.run(self._move(may_act))
+
+    def _move(self, may_act: bool) -> Task[Action | Answer]:
         if not may_act:
             return (yield from self._answer(_ENOUGH))
         steps, (tools, close) = self.trajectory.steps, (yield from self._shortlist())
@@ -167,7 +159,7 @@ class Decider:
     def _action(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Function | None]:
         toolgen = self._toolgen
         if not toolgen:
-            tools = (yield from self._closest(thought, tools)) if self.pipeline.dialect.signatures else tools
+            tools = yield from self._closest(thought, tools)
             return (
                 tools[0]
                 if len(tools) == 1 and not may_finish
@@ -197,7 +189,7 @@ class Decider:
             self._job(f"Thought: {thought}\nAction:", max(len(w.encode()) for w in options) + 1),
             choice_grammar(options),
         )
-        job.grammar, job.guide = grammar.text, Forcing(grammar)
+        job.grammar, job.guide = grammar.text, Copying(grammar)
         return options.get((yield from generate(job)).text)
 
     def _arguments(self, function: Function) -> Task[Call | None]:
@@ -205,12 +197,10 @@ class Decider:
         steps = self.trajectory.steps
         # Another tool's failure only shows values that were wrong.
         shown = [step for step in steps if not step.failed or step.name == function.name]
-        request = turns.as_request(self.trajectory.task, shown)
-        claims = Claims(request.offers)
-        for step in shown:
-            claims.claim(step.parameters)
+        request, options = turns.as_request(self.trajectory.task, shown), Options(lessons=self.caller._options.lessons)
+        proposal = yield from self.pipeline.shortlisted(request, self.catalog, options)
         try:
-            filled = yield from Filler(self.pipeline.writer(request, Options()), function, claims).fill()
+            filled = yield from self.pipeline.strategy.fill(proposal, function)
         except CallError:
             return None
         repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)

@@ -5,20 +5,15 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..calling.evidence import places
-from ..calling.offers import Offers
-from ..calling.request import Request
 from ..catalog import Function
+from ..conversation import Call, Message, Request
 from ..dialects.dialect import as_json
-from ..dialects.messages import Call, Message
+from ..mentions.mentions import Mentions
 from ..retrieval.generative import FINISH
 from .trajectory import Step
 
 _LONGEST_OBSERVATION = 1000
 _LONGEST_SUMMARY = 140
-GIVING_UP = re.compile(
-    r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b", re.IGNORECASE
-)
 
 
 def shortened(observation: str) -> str:
@@ -50,10 +45,10 @@ def situation(task: str, steps: Sequence[Step]) -> str:
 
 def invents(answer: str, task: str, steps: Sequence[Step]) -> bool:
     """Whether the answer holds a number or a name that neither the task nor any tool gave."""
-    known = Offers(task, "\n".join(step.observation for step in steps))
-    numbers = [float(offer.text) for offer in Offers(answer).of_kind("number") if answer[offer.end - 1].isdigit()]
+    known = Mentions(Request(task, "\n".join(step.observation for step in steps)))
+    numbers = [float(number.value) for number in Mentions(Request(answer)).numbers if number.reading == "written"]
     names = re.findall(r"(?<=[a-z,] )[A-Z][a-z]{2,}", answer)
-    return not all(places(value, known) for value in (*numbers, *names))
+    return not all(known.places(value) for value in (*numbers, *names))
 
 
 def as_request(task: str, steps: Sequence[Step]) -> Request:

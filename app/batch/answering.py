@@ -1,17 +1,18 @@
 """From entries to rows, on this machine."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from ..calling.pipeline import Pipeline
-from ..calling.request import Options, Request
 from ..calling.result import Result
 from ..catalog import Catalog
+from ..conversation import Request
 from ..engine.jobs import Task
 from ..errors import GramcallError, InputError, ModelError
+from ..storage.prompts import Entry
+from ..strategies.strategy import Options
 from .journal import Row
-from .prompts import Entry
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,10 @@ def details_row(index: int, result: Result, seconds: float, tokens: int) -> dict
     details |= {"confidence": round(result.confidence, 4), "reason": result.reason, "function": result.function}
     details["runners_up"] = [{"name": name, "probability": round(share, 4)} for name, share in result.runners_up]
     if result.status == "incomplete":
-        details |= {"found": result.found, "missing": list(result.missing)}
+        details |= {"found": result.found, "missing": list(result.missing), "question": result.question}
+    if result.draft:
+        details["draft"] = [asdict(call) for call in result.draft]
+    details["edits"] = [asdict(edit) for edit in result.edits]
     return details
 
 

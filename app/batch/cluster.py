@@ -10,13 +10,13 @@ from typing import Any
 import ray
 
 from ..calling.pipeline import Pipeline
-from ..calling.request import Options
 from ..calling.runtime import Runtime, Settings
 from ..catalog import Catalog
 from ..errors import GramcallError
+from ..storage.prompts import Entry
+from ..strategies.strategy import Options
 from .answering import Answering, Defaults
 from .journal import Row
-from .prompts import Entry
 
 _CHUNK = 16
 # A chunk that has seen this many workers die is probably what kills them.

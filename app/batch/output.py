@@ -1,11 +1,14 @@
-"""Writes rows as JSON or JSON Lines, one at a time, replacing the old file only at the end."""
+"""Writes rows as JSON, JSON Lines or CSV, one at a time, replacing the old file only at the end."""
 
+import csv
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..storage import sheets
 from ..storage.files import STANDARD_STREAM, replacing, to_json
+from .journal import Row
 
 
 def _chunks(rows: Iterable[Any], lines: bool) -> Iterator[str]:
@@ -26,3 +29,23 @@ def write_rows(path: Path, rows: Iterable[Any], lines: bool) -> None:
         return
     with replacing(path) as partial, partial.open("w", encoding="utf-8", newline="\n") as file:
         file.writelines(_chunks(rows, lines))
+
+
+def _sheet_rows(row: Row) -> Iterator[dict[str, Any]]:
+    result, details = row["result"], row["details"]
+    own = {key: value for key, value in result.items() if key not in ("name", "parameters", "calls")}
+    for number, call in enumerate(result.get("calls", [result]) or [{"name": None, "parameters": {}}], 1):
+        about = {"call": number} if "calls" in result else {}
+        about |= {"status": details["status"], "confidence": details["confidence"], "name": call["name"]}
+        given = {key: value for key, value in (own | about).items() if value is not None}
+        values = {sheets.PARAMETER + key: sheets.cell_of(value) for key, value in call["parameters"].items()}
+        yield dict.fromkeys(own | about, "") | {key: sheets.cell_of(value) for key, value in given.items()} | values
+
+
+def write_sheet(path: Path, rows: Callable[[], Iterable[Row]]) -> None:
+    """A row for each call, and a column for each parameter. Excel reads UTF-8 only after a byte-order mark."""
+    columns = list({column: None for row in rows() for cells in _sheet_rows(row) for column in cells}) or ["prompt"]
+    with replacing(path) as partial, partial.open("w", encoding="utf-8-sig", errors="replace", newline="") as file:
+        writer = csv.DictWriter(file, columns, delimiter="\t" if path.suffix.lower() == ".tsv" else ",")
+        writer.writerow({column: sheets.text_cell(column) for column in columns})
+        writer.writerows(cells for row in rows() for cells in _sheet_rows(row))

@@ -7,9 +7,9 @@ from pathlib import Path
 from ..errors import GramcallError
 from ..storage.documents import LINES_SUFFIXES
 from ..storage.files import STANDARD_STREAM
+from ..storage.prompts import Entry, PromptFile
 from .journal import Journal, Row
-from .output import write_rows
-from .prompts import Entry, PromptFile
+from .output import write_rows, write_sheet
 
 Answerer = Callable[[Iterable[Entry]], Iterator[Row]]
 
@@ -36,7 +36,10 @@ class Run:
         try:
             if self.details:
                 write_rows(self.details, (row["details"] for row in self.journal.rows()), lines=True)
-            write_rows(self.output, (row["result"] for row in self.journal.rows()), lines)
+            if self.output.suffix.lower() in (".csv", ".tsv"):
+                write_sheet(self.output, self.journal.rows)
+            else:
+                write_rows(self.output, (row["result"] for row in self.journal.rows()), lines)
             self.journal.finish()
         except BrokenPipeError:
             raise

@@ -1,9 +1,10 @@
 """The library's front door."""
 
 import asyncio
+import logging
 import os
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
@@ -11,13 +12,19 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..catalog import Catalog, Definitions
+from ..conversation import Request
 from ..engine.engine import DEFAULT_CONTEXT, Engine, Pending
-from ..engine.jobs import T, Task
+from ..engine.jobs import Sampling, T, Task, generate
 from ..errors import GramcallError, InputError
+from ..strategies.strategy import Options
+from ..teaching.examples import Examples, read_examples
+from ..teaching.lessons import NO_LESSONS, Lessons
 from .pipeline import Pipeline
-from .request import Options, Request
+from .replying import reply_job
 from .result import Result
 from .runtime import Runtime, Settings
+
+_ANSWER_TOKENS = 200
 
 
 def as_catalog(functions: Definitions | None) -> Catalog:
@@ -59,13 +66,20 @@ class Caller:
         gpu_layers: int = -1,
         context_size: int = DEFAULT_CONTEXT,
         download: bool = True,
+        examples: Examples | None = None,
     ) -> None:
         self.catalog = as_catalog(functions)
-        self._options = Options(require_call=require_call, min_confidence=min_confidence, think=think)
+        lessons = NO_LESSONS if examples is None else Lessons(read_examples(examples, self.catalog))
+        self._options = Options(require_call=require_call, min_confidence=min_confidence, think=think, lessons=lessons)
+        self._teaching = threading.Lock()
         names = [None if name is None else os.fspath(name) for name in (model, embedder)]
         runtime = Runtime(Settings(names[0], names[1], method, threads, gpu_layers, context_size, download))
         self._pipeline: Pipeline | None = Pipeline(runtime)
         self._pipeline.prepare(self.catalog, self._options)
+        if other := self._pipeline.borrowed_fit:
+            logging.getLogger("gramcall").info(
+                "This model has no fit of its own; confidence is as fitted on %s.", other
+            )
         self.model = runtime.located.name
 
     @property
@@ -134,6 +148,25 @@ class Caller:
             else:
                 results[index] = pending.result()
         return results
+
+    def teach(self, prompt: str, name: str | None, parameters: Mapping[str, Any] | None = None) -> None:
+        """Add an example, which counts from the next call on. With no name, it teaches declining."""
+        added = read_examples([{"prompt": prompt, "name": name, "parameters": dict(parameters or {})}], self.catalog)
+        with self._teaching:
+            self._options = replace(self._options, lessons=Lessons([*self._options.lessons.examples, *added]))
+
+    @property
+    def _converses(self) -> bool:
+        return self._open.strategy.converses
+
+    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result:
+        """The next call of a task that may be under way."""
+        options = replace(self._options, require_call=must_call)
+        return self._open.engine.run(self._open.answer(request, catalog, options))
+
+    def _say(self, request: Request, catalog: Catalog) -> str:
+        job = reply_job(self._open.dialect, request.messages, list(catalog), _ANSWER_TOKENS, Sampling())
+        return self._open.engine.run(generate(job)).text.strip()
 
     def close(self) -> None:
         """The model is freed once no other Caller uses it and calls in flight have ended."""

@@ -1,42 +1,76 @@
-"""One request, from its text to its result, as a task for the engine."""
+"""One request, from its text to its result, as a task for the engine: shortlist, propose, rate, verify."""
 
+from collections.abc import Callable
 from dataclasses import replace
-
-from pydantic import BaseModel, ValidationError
+from functools import lru_cache
 
 from ..catalog import Catalog
+from ..conversation import Request
 from ..engine.jobs import Task
 from ..errors import CallError, InputError, PromptTooLongError
-from .native import NativeCalls
-from .request import Options, Request
+from ..mentions.texts import own_words
+from ..strategies import Strategy, strategy_for
+from ..strategies.strategy import Options, Proposal
+from ..teaching.examples import own_examples
+from ..teaching.lessons import Lessons
+from .rating import rate
 from .result import Result
 from .runtime import Runtime
-from .staged import choose_then_fill
-from .writing import Trace, Writer
+from .shortlisting import shortlist
+from .verifying import as_taught, verify, with_instance
+
+
+@lru_cache(maxsize=32)
+def _with_own(lessons: Lessons, catalog: Catalog) -> Lessons:
+    return Lessons([*own, *lessons.examples]) if (own := own_examples(catalog)) else lessons
 
 
 class Pipeline:
     def __init__(self, runtime: Runtime) -> None:
         self.runtime = runtime
         self.engine, self.dialect = runtime.engine, runtime.dialect
+        self.strategy = strategy_for(self.dialect, runtime.toolgen, runtime.tuning)
+
+    @property
+    def borrowed_fit(self) -> str | None:
+        """The model that confidence was fitted on, where that is another one."""
+        fitted_on, own = self.strategy.fit().model, self.engine.model.metadata("general.name")
+        return None if self.runtime.tuning or fitted_on.lower() == own.lower() else fitted_on
 
     def prepare(self, catalog: Catalog, options: Options) -> None:
-        """Index a catalogue now, if it will be needed, so that no request waits for it."""
+        """Index a catalogue now, so that no request waits for it."""
         if options.think and not self.dialect.thinking:
             raise InputError(f"{self.runtime.located.name} was not trained to think; that needs a Qwen3 model")
-        if catalog and (self.dialect.profile.shortlist or self.runtime.toolgen or len(catalog) > 100):
+        if catalog:
             self.runtime.index(catalog)
 
     def check_size(self, request: Request) -> None:
         request.check_size()
-        tokens = sum(len(self.engine.vocabulary.encode_plain(message.content)) for message in request.messages)
+        messages = replace(request, context="", history=request.turns).messages
+        tokens = sum(len(self.engine.vocabulary.encode_plain(message.content)) for message in messages)
         if tokens >= self.engine.context_size:
             raise PromptTooLongError.of(tokens, self.engine.context_size)
 
-    def writer(self, request: Request, options: Options, trace: Trace | None = None) -> Writer:
-        return Writer(self.dialect, request, options, trace or Trace(), self.runtime.toolgen)
+    def _strategy(self, options: Options) -> Strategy:
+        return self.strategy if options.uses("signatures") else strategy_for(self.dialect, native=True)
 
-    def answer(self, request: Request, catalog: Catalog, options: Options, trace: Trace | None = None) -> Task[Result]:
+    def shortlisted(self, request: Request, catalog: Catalog, options: Options) -> Task[Proposal]:
+        request, strategy = replace(request, text=own_words(request.text)), self._strategy(options)
+        # A listed function takes some 40 tokens, and the list may have half of the context.
+        room = max(self.engine.context_size // 80, 1)
+        count = len(catalog) if len(catalog) <= min(strategy.weighs_all, room) else min(strategy.weighs_best, room)
+        index = self.runtime.index(catalog, request.text)
+        nearness = options.lessons.nearness(request, index) if options.lessons else None
+        taught = {} if nearness is None else options.lessons.about_functions(nearness)
+        proposal = Proposal(request, options, index, (yield from shortlist(request, catalog, index, count, taught)))
+        proposal.nearness, proposal.signals = nearness, {f"declined_{k}": v for k, v in taught.get(None, {}).items()}
+        proposal.signals["foreign"] = index is not self.runtime.index(catalog)
+        return proposal
+
+    def answer(
+        self, request: Request, catalog: Catalog, options: Options, watch: Callable[[Proposal], None] | None = None
+    ) -> Task[Result]:
+        """`watch` is given the proposal, which shows how the result came about."""
         if not request.text.strip():
             return Result(prompt=request.text, status="blank", reason="the prompt is blank")
         if not catalog:
@@ -44,19 +78,13 @@ class Pipeline:
                 raise CallError("a call is required, and there are no functions")
             return Result(prompt=request.text, status="no_match", reason="there are no functions")
         self.check_size(request)
-        writer = self.writer(request, options, trace)
-        if writer.form and options.uses("ranking"):
-            outcome = yield from choose_then_fill(writer, catalog, self.runtime.index(catalog))
-        else:
-            outcome = yield from NativeCalls(writer, catalog, self.runtime).outcome()
-        return with_instance(outcome.result(writer), catalog)
-
-
-def with_instance(result: Result, catalog: Catalog) -> Result:
-    model = catalog[result.name].origin if result.name else None
-    if not (isinstance(model, type) and issubclass(model, BaseModel)):
-        return result
-    try:
-        return replace(result, parsed=model.model_validate(result.parameters, strict=False))
-    except ValidationError as error:
-        raise CallError(f"{result.name}'s own validators refused the arguments: {error}") from error
+        options = replace(options, lessons=_with_own(options.lessons, catalog))
+        calls = options.lessons.answer(request, catalog)
+        if calls or (calls is not None and not options.require_call):
+            return with_instance(as_taught(request, calls if options.multi else calls[:1]), catalog)
+        strategy, proposal = self._strategy(options), (yield from self.shortlisted(request, catalog, options))
+        if watch:
+            watch(proposal)
+        yield from strategy.propose(proposal)
+        asked, confidence = proposal.rating or rate(strategy.fit(bool(options.lessons)), proposal)
+        return with_instance(replace(verify(proposal, asked, confidence), prompt=request.text), catalog)

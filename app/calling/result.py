@@ -1,7 +1,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..dialects.messages import Call
+from ..arguments.draft import Edit
+from ..conversation import Call
 
 Status = Literal["ok", "no_match", "incomplete", "blank", "failed"]
 
@@ -24,11 +25,19 @@ class Result:
     reason: str | None = None
     # An instance, where the function was given as a pydantic model.
     parsed: Any = None
+    # Where the arguments are not what the model wrote.
+    edits: tuple[Edit, ...] = ()
+    # The calls that were held back by `min_confidence`.
+    draft: tuple[Call, ...] = ()
+    # Where the status is "incomplete": what to ask the user.
+    question: str | None = None
 
     @property
     def name(self) -> str | None:
+        """The first call's function, or None."""
         return self.calls[0].name if self.calls else None
 
     @property
     def parameters(self) -> dict[str, Any]:
+        """The first call's arguments, or none."""
         return self.calls[0].parameters if self.calls else {}

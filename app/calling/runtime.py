@@ -1,22 +1,29 @@
 """A loaded model with its dialect, embedder and indexes. Callers with the same settings share one."""
 
+import logging
 import os
 import threading
 import weakref
 from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 from ..catalog import Catalog
 from ..dialects import Dialect, dialect_for
 from ..engine.embedder import Embedder
 from ..engine.engine import DEFAULT_CONTEXT, Engine
+from ..errors import ModelError
+from ..mentions.words import is_foreign
 from ..retrieval.generative import ToolGen, read_manifest
 from ..retrieval.index import Index
-from ..weights.known import DEFAULT_EMBEDDER
+from ..teaching.tuning import Tuning, read_tuning
+from ..weights.known import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from ..weights.locate import Located, locate
 
 _INDEXES_KEPT = 32
+_LARGE = 1000
+log = logging.getLogger("gramcall")
 
 
 @dataclass(frozen=True)
@@ -67,25 +74,48 @@ class Runtime:
 
     @cached_property
     def embedder(self) -> Embedder:
+        return self._load_embedder(self.settings.embedder or DEFAULT_EMBEDDER)
+
+    @cached_property
+    def _multilingual(self) -> Embedder | None:
+        try:
+            return self._load_embedder(MULTILINGUAL_EMBEDDER)
+        except ModelError as error:
+            log.warning("%s\nRequests in other languages are ranked by the English embedder.", error)
+            return None
+
+    def _load_embedder(self, name: str) -> Embedder:
         own = self.settings
-        path = locate(own.embedder or DEFAULT_EMBEDDER, download=own.download).path
+        path = locate(name, download=own.download).path
         key = (path.resolve(), own.threads, own.gpu_layers)
         with _loading:
             embedder = _embedders[key] = _embedders.get(key) or Embedder(path, own.threads, own.gpu_layers)
         return embedder
 
     @cached_property
-    def toolgen(self) -> ToolGen | None:
+    def _folder(self) -> Path | None:
         # Only a folder is a trained model, and asking about a name could start a download.
         named = self.settings.model or os.environ.get("APP_MODEL")
-        folder = self.located.folder if named and os.path.isdir(os.path.expanduser(named)) else None  # noqa: PTH111, PTH112
+        return self.located.folder if named and os.path.isdir(os.path.expanduser(named)) else None  # noqa: PTH111, PTH112
+
+    @cached_property
+    def tuning(self) -> Tuning | None:
+        return read_tuning(self._folder) if self._folder else None
+
+    @cached_property
+    def toolgen(self) -> ToolGen | None:
+        folder = None if self.tuning else self._folder
         return ToolGen(read_manifest(folder), self.engine.vocabulary, folder) if folder else None
 
-    def index(self, catalog: Catalog) -> Index:
-        # A catalogue of thousands is not worth hashing: whoever has one keeps it.
-        key = catalog.fingerprint if len(catalog) < 1000 else id(catalog)
+    def index(self, catalog: Catalog, text: str = "") -> Index:
+        """For `text`, which decides the embedder where none was named."""
+        own = self.settings
+        may_switch = not own.embedder and own.method in ("fused", "dense") and len(catalog) < _LARGE
+        other = self._multilingual if may_switch and text and is_foreign(text, self.embedder.knows) else None
+        # A large catalogue is not worth hashing: whoever has one keeps it.
+        key = (catalog.fingerprint if len(catalog) < _LARGE else id(catalog), bool(other))
         entry = self._indexes.get(key)
-        entry = entry or (catalog, Index(catalog, self.settings.method, lambda: self.embedder, self.toolgen))
+        entry = entry or (catalog, Index(catalog, own.method, lambda: other or self.embedder, self.toolgen))
         with _loading:
             self._indexes[key] = entry
             self._indexes.move_to_end(key)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from .. import limits
 from ..catalog import Catalog
+from ..conversation import Request
 from ..engine.jobs import Task
-from .choosing import query_for
-from .request import Request
 from .runtime import Runtime
+from .shortlisting import query_for
 
 
 def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: int) -> list[list[str]]:

@@ -104,5 +104,7 @@ class Catalog:
     @cached_property
     def fingerprint(self) -> str:
         """Equal for catalogues that define the same functions, in any order."""
-        rows = [(f.name, f.description, f.parameters, f.examples) for f in sorted(self, key=lambda f: f.name)]
+        rows = [
+            (f.name, f.description, f.parameters, f.examples, *f.answers) for f in sorted(self, key=lambda f: f.name)
+        ]
         return digest(json.dumps(rows))

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import DefinitionError, DefinitionWarning
+from ..schema.schema import Schema
 from .function import Function
 from .spellings import KEYWORDS, TYPES, compile_schema
 
@@ -138,6 +139,7 @@ def define(fields: Any, position: int) -> Function:
         if not isinstance(description, str):
             raise DefinitionError("description must be text")
         examples = examples if isinstance(examples, list | tuple) else [examples]
+        answers = [*examples, *(fields["answers"] if isinstance(fields.get("answers"), list | tuple) else ())]
         examples = [example.get("prompt") if isinstance(example, dict) else example for example in examples]
         requests = tuple(example for example in examples if isinstance(example, str))
         if _SURROGATE.search("".join((name, description, *requests))):
@@ -149,7 +151,22 @@ def define(fields: Any, position: int) -> Function:
     except DefinitionError as error:
         raise DefinitionError(f"function {name!r}: {error}") from error
     function = Function(
-        name=name, description=description, parameters=compiled.document, examples=requests, origin=fields.get(ORIGIN)
+        name=name,
+        description=description,
+        parameters=compiled.document,
+        examples=requests,
+        answers=tuple(_answers(name, answers, compiled)),
+        origin=fields.get(ORIGIN),
     )
     function.__dict__["compiled"] = compiled
     return function
+
+
+def _answers(name: str, examples: list[Any], schema: Schema) -> Iterator[dict[str, Any]]:
+    for example in examples:
+        if isinstance(example, dict) and isinstance(example.get("prompt"), str) and "parameters" in example:
+            if violation := schema.violation(example["parameters"]):
+                message = f"function {name!r}: the example {example['prompt']!r:.80} is left out; {violation}"
+                warnings.warn(message, DefinitionWarning, stacklevel=5)
+            else:
+                yield {"prompt": example["prompt"], "parameters": schema.conform(example["parameters"])}

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import CallError, GramcallError
-from . import agent, bench, cache, call, evaluate, grammar, model, run, search, serve, terminal, train
+from . import agent, bench, cache, call, evaluate, grammar, model, review, run, search, serve, teach, terminal, train
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -19,6 +19,8 @@ cli = typer.Typer(
 )
 for command in (run.run, call.call, grammar.grammar, search.search, agent.agent, serve.serve, train.train):
     cli.command()(command)
+for teaching in (review.review, teach.examples, teach.tune):
+    cli.command()(teaching)
 cli.command("compare")(train.compare)
 cli.command("eval")(evaluate.evaluate)
 cli.command()(bench.bench)

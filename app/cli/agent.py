@@ -23,6 +23,7 @@ def agent(
     max_actions: Annotated[int, typer.Option(min=0, help="After this many it must answer.")] = 5,
     tool_timeout: Annotated[float, typer.Option(min=0.01, help="Seconds that one tool may take.")] = 30.0,
     trace: Annotated[Path | None, typer.Option(help="Save the trajectory, as `app train` reads it.")] = None,
+    examples: flags.Examples = None,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -34,7 +35,7 @@ def agent(
     from ..agent.agent import Agent
     from ..agent.trajectory import Step
     from ..calling.caller import Caller
-    from ..dialects.messages import Call
+    from ..conversation import Call
     from ..storage.files import check_writable, to_json
 
     if not tools and not mcp:
@@ -57,7 +58,7 @@ def agent(
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def show(step: Step) -> None:
-        say(f"Thought: {step.thought}\nAction:  {step.name} {to_json(step.parameters)}")
+        say(f"Thought: {step.thought}\n" * bool(step.thought) + f"Action:  {step.name} {to_json(step.parameters)}")
         say(f"Result:  {brief(step.observation, 300)}")
 
     caller = Caller(
@@ -69,6 +70,7 @@ def agent(
     ) as solver:
         if unknown := [name for name in allow or () if name not in solver.catalog]:
             raise InputError(f"--allow {unknown[0]}: no tool has that name")
+        solver._learn(flags.load_lessons(examples, solver.catalog))
         trajectory = solver.run(task, hints=hint or (), on_step=show)
     if trace:
         trajectory.save(trace)

@@ -44,11 +44,11 @@ def bench(
     import os
     from dataclasses import asdict
 
-    from ..batch.prompts import PromptFile
     from ..engine.model import usable_cores
     from ..evaluation.bench import Bench, make_race
     from ..evaluation.cases import read_cases
     from ..storage.files import check_writable, to_json, write_text
+    from ..storage.prompts import PromptFile
     from ..weights.locate import locate, models_folder
 
     catalog, entries = flags.load_catalog(functions), PromptFile(source)

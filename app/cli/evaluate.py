@@ -6,7 +6,7 @@ import typer
 
 from ..errors import InputError
 from . import flags
-from .terminal import brief, harmless, progress, say, table
+from .terminal import brief, harmless, progress, require, say, table
 
 if TYPE_CHECKING:
     from ..evaluation.scoring import Report
@@ -33,6 +33,11 @@ def evaluate(
     without: Annotated[
         list[Technique] | None, typer.Option(help="Switch a technique off, to measure it. May repeat.")
     ] = None,
+    precision: Annotated[
+        float, typer.Option(min=0, max=1, help="Give the --min-confidence at which this share of calls is right.")
+    ] = 0.95,
+    chart: Annotated[Path | None, typer.Option(help="Draw accuracy against coverage, as .svg or .png.")] = None,
+    examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
     min_confidence: flags.MinConfidence = None,
@@ -49,16 +54,19 @@ def evaluate(
 
     from ..batch.answering import Answering
     from ..calling.pipeline import Pipeline
-    from ..calling.request import Options
     from ..calling.runtime import Runtime, Settings
     from ..calling.searching import search_all
     from ..catalog import Catalog
     from ..evaluation.cases import read_cases
     from ..evaluation.scoring import score_calls, score_searches
     from ..storage.files import check_writable, to_json, write_text
+    from ..strategies.strategy import Options
 
+    if chart:
+        require("chart", "matplotlib")
+        check_writable(chart, paths)
     if output:
-        check_writable(output, [*paths, *(functions or ())])
+        check_writable(output, [*paths, *(functions or ()), *(examples or ())])
     sets = []
     for path in paths:
         cases = read_cases(path)
@@ -80,7 +88,14 @@ def evaluate(
             continue
         say(f"{path}: {len(cases)} cases on {runtime.located.name}")
         several = multi or any(len(case.calls) > 1 for case in cases)
-        options = Options(several, require_call, min_confidence, think, without=frozenset(without or ()))
+        options = Options(
+            several,
+            require_call,
+            min_confidence,
+            think,
+            without=frozenset(without or ()),
+            lessons=flags.load_lessons(examples, catalog),
+        )
         pipeline, rows = Pipeline(runtime), []
         pipeline.prepare(catalog, options)
         with progress(len(cases)) as step:
@@ -95,6 +110,29 @@ def evaluate(
             to_json({"format": 1, "model": name, "sets": [asdict(report) for report in reports]}, indent=2) + "\n",
         )
     _show(reports, misses)
+    _show_coverage([report for report in reports if report.coverage], precision)
+    if chart:
+        from ..evaluation.chart import draw_coverage
+
+        draw_coverage({report.name: report.coverage for report in reports if report.coverage}, chart)
+
+
+def _show_coverage(reports: list["Report"], precision: float) -> None:
+    from ..evaluation.metrics import threshold_for
+
+    for report in reports:
+        points = report.coverage
+        shown = {min(points, key=lambda point: abs(point.covered - tenth * 10)) for tenth in range(1, 11)}
+        rows = [
+            (f"{p.threshold:.3f}", f"{p.covered:.0f}", f"{p.right:.0f}", "█" * round(p.right / 5))
+            for p in sorted(shown, key=lambda point: point.covered)
+        ]
+        print("\n" + table((f"{report.name}: --min-confidence", "% of calls kept", "% of those right", ""), rows))
+        if point := threshold_for(points, precision):
+            print(f"For {precision:.0%} right: --min-confidence {point.threshold:g}, which keeps {point.covered:.0f}%")
+        else:
+            print(f"No --min-confidence gives {precision:.0%} right")
+        print(f"Calibration error: {report.calibration_error:.1f} points")
 
 
 def _show(reports: list["Report"], misses: bool) -> None:

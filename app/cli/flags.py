@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ..calling.pipeline import Pipeline
     from ..calling.runtime import Settings
     from ..catalog import Catalog
+    from ..teaching.lessons import Lessons
 
 SAMPLE_FUNCTIONS = Path("data/input/functions_definition.json")
 CONTEXT_SIZE = 4096
@@ -36,12 +37,15 @@ GpuLayers = Annotated[int, Option(min=-1, help="Layers on Metal or CUDA, where t
 ContextSize = Annotated[int, Option(min=256, help="Tokens that the model can hold.")]
 Multi = Annotated[bool, Option("--multi", help="Allow several calls for one request.")]
 RequireCall = Annotated[bool, Option("--require-call", help="Never decline: always call the closest function.")]
-MinConfidence = Annotated[float | None, Option(min=0, max=1, help="Decline below this. Default: the model's own.")]
+MinConfidence = Annotated[float | None, Option(min=0, max=1, help="Hold back a call whose confidence is under this.")]
 Think = Annotated[bool, Option("--think", help="Let Qwen3 reason, for at most 512 tokens, before it calls.")]
 Context = Annotated[str | None, Option(help="Facts that requests may rely on, such as who is asking.")]
 History = Annotated[str | None, Option(help="Earlier turns as OpenAI messages: a JSON file, or the JSON itself.")]
 Now = Annotated[str | None, Option(help='The ISO 8601 time against which "tomorrow" is read. Default: the clock.')]
-PromptField = Annotated[str, Option(help="The key or column that holds the prompt.")]
+Examples = Annotated[
+    list[Path] | None, Option(help="Right answers to learn from: JSON, JSON Lines or CSV, as results are. May repeat.")
+]
+PromptField = Annotated[str, Option(help="The key or column that holds the prompt; or several, with commas.")]
 
 
 def definition_paths(paths: list[Path] | None, model: str | None) -> list[Path] | None:
@@ -64,8 +68,16 @@ def load_catalog(paths: list[Path] | None) -> "Catalog":
         gc.enable()
 
 
+def load_lessons(paths: list[Path] | None, catalog: "Catalog | None") -> "Lessons":
+    from ..catalog import Catalog
+    from ..teaching.examples import read_examples
+    from ..teaching.lessons import NO_LESSONS, Lessons
+
+    return Lessons(e for path in paths for e in read_examples(path, catalog or Catalog())) if paths else NO_LESSONS
+
+
 def read_history(given: str | None) -> Any:
-    from ..dialects.messages import read_messages
+    from ..conversation import read_messages
     from ..storage.documents import parse_json, read_document
 
     if given is None:
@@ -81,4 +93,6 @@ def start_pipeline(settings: "Settings") -> "Pipeline":
 
     pipeline = Pipeline(Runtime(settings))
     say(f"Model: {pipeline.runtime.located.name} ({pipeline.engine.threads} threads)")
+    if other := pipeline.borrowed_fit:
+        say(f"This model has no fit of its own: confidence is as fitted on {other}, and may be off.")
     return pipeline

@@ -14,8 +14,8 @@ from .terminal import brief, progress, require, say
 
 if TYPE_CHECKING:
     from ..batch.journal import Row
-    from ..batch.prompts import PromptFile
     from ..batch.run import Answerer, Run
+    from ..storage.prompts import PromptFile
 
 SAMPLE_PROMPTS = Path("data/input/function_calling_tests.json")
 SAMPLE_RESULTS = Path("data/output/function_calling_results.json")
@@ -31,6 +31,7 @@ def run(
     prompt_field: flags.PromptField = "prompt",
     keep: Annotated[str, typer.Option(help="Fields to copy into the results, such as id,topic.")] = "",
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Redo only what failed last time.")] = False,
+    examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
     min_confidence: flags.MinConfidence = None,
@@ -49,15 +50,16 @@ def run(
     """Turn a file of prompts into a file of calls."""
     from ..batch.answering import Answering, Defaults
     from ..batch.journal import Journal
-    from ..batch.prompts import PromptFile
     from ..batch.run import Run
-    from ..calling.request import Options, read_now
     from ..calling.runtime import Settings
     from ..catalog import Catalog
     from ..catalog.catalog import definition_files
+    from ..conversation import read_now
     from ..grammar import call_grammar
     from ..storage.cache import digest
     from ..storage.files import check_writable
+    from ..storage.prompts import PromptFile
+    from ..strategies.strategy import Options
     from ..weights.locate import identity
 
     functions = flags.definition_paths(functions, model)
@@ -69,12 +71,13 @@ def run(
     kept = _kept_fields(keep, prompts)
     read_now(now)
     options, defaults = (
-        Options(multi, require_call, min_confidence, think),
+        Options(multi, require_call, min_confidence, think, lessons=flags.load_lessons(examples, catalog)),
         Defaults(context, flags.read_history(history), now),
     )
     settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
     inputs = [
         source,
+        *(examples or ()),
         *definition_files(functions or ()),
         *(Path(name) for name in (model, history) if name and len(name) < 250),
     ]
@@ -99,8 +102,13 @@ def run(
         pipeline.prepare(catalog, options)
         answerer = Answering(pipeline, catalog, options, defaults, kept)
     # The context's size is left out, so that --retry-failed can raise it.
-    choices = (prompt_field, kept, options, defaults, identity(model), embedder, method)
-    key = digest(prompts.text, prompts.kind, catalog.fingerprint, repr(choices))
+    # Journals on disk were keyed by this very spelling, so it must not follow the classes as they change.
+    chosen = (
+        f"Options({multi=}, {require_call=}, {min_confidence=}, {think=}, sampling=Sampling(temperature=0.0, "
+        "top_p=1.0, seed=None), without=frozenset(), skip=frozenset())"
+    )
+    choices = f"({prompt_field!r}, {kept!r}, {chosen}, {defaults!r}, {identity(model)!r}, {embedder!r}, {method!r})"
+    key = digest(prompts.text, prompts.kind, catalog.fingerprint, choices, *map(repr, options.lessons.examples))
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
         _work_through(Run(prompts, journal, output, details), answerer)
         raise typer.Exit(1 if journal.failed else 0)

@@ -23,11 +23,11 @@ def search(
 ) -> None:
     """List the functions that fit a request, best first."""
     from ..batch.output import write_rows
-    from ..batch.prompts import Entry, PromptFile
     from ..calling.runtime import Runtime, Settings
     from ..calling.searching import search_all
     from ..catalog.catalog import definition_files
     from ..storage.files import check_writable
+    from ..storage.prompts import Entry, PromptFile
 
     if (request is None) == (source is None):
         raise InputError("give either a request or -i FILE")

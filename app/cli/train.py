@@ -16,7 +16,7 @@ Base = Annotated[
         "--model", envvar="APP_MODEL", help="The base: a known name, a repository or a folder of safetensors."
     ),
 ]
-_TRAINING_MODULES = ("torch", "transformers", "peft", "accelerate")
+TRAINING_MODULES = ("torch", "transformers", "peft", "accelerate")
 _DEFAULT_BASE = "smollm2-135m"
 
 
@@ -48,7 +48,7 @@ def train(
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
 ) -> None:
     """Teach a model a catalogue (ToolGen). Run it again to go on from its checkpoint."""
-    require("train", *_TRAINING_MODULES)
+    require("train", *TRAINING_MODULES)
     from ..training.examples import read_material
 
     material = read_material(flags.load_catalog(functions), examples or (), trajectories or ())
@@ -71,7 +71,7 @@ def compare(
     steps: Annotated[int, typer.Option(min=1, help="Each stage's steps, in the comparison of indexings.")] = 100,
 ) -> None:
     """Train and score ToolGen's variants beside BM25 and embeddings, and print one table."""
-    require("train", *_TRAINING_MODULES)
+    require("train", *TRAINING_MODULES)
     from ..training.compare import compare as run_comparison
     from ..training.examples import read_material
 

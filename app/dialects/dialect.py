@@ -2,28 +2,13 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..catalog import Function
+from ..conversation import Call, Message
 from ..engine.model import Model
 from ..errors import CallError, ModelError
 from . import chat_template
-from .messages import Call, Message
-
-if TYPE_CHECKING:
-    from .signatures import Signatures
-
-
-@dataclass(frozen=True)
-class Profile:
-    """What was tuned on one family stays with it."""
-
-    # How many functions the model is shown; None shows all that fit its context.
-    shortlist: int | None = 5
-    # The model was trained to answer in words when no function fits, so its opening tokens say whether one does.
-    declines: bool = False
-    min_confidence: float = 0.1
 
 
 def as_json(value: Any) -> str:
@@ -36,10 +21,8 @@ def call_json(call: Call) -> str:
 
 class Dialect:
     name = "generic"
-    profile = Profile()
-    # Set where arguments are written one at a time, as Python, instead of as a JSON call.
-    signatures: "Signatures | None" = None
-    signatures_for_several: "Signatures | None" = None
+    # The model was trained to call functions, and to answer in words once it has their results.
+    converses = False
     # What comes before a call, after it, and between two.
     opening, closing, between = "", "", "\n"
     # The tags around reasoning, for models that were trained to reason.
@@ -47,6 +30,10 @@ class Dialect:
 
     def __init__(self, model: Model) -> None:
         self.vocabulary = model.vocabulary
+        self.start, self.end = (
+            self.vocabulary.piece(token).decode(errors="replace") if token >= 0 else ""
+            for token in (self.vocabulary.start, self.vocabulary.end)
+        )
         self.template = model.metadata("tokenizer.chat_template")
         if not self.template:
             raise ModelError(f"{model.path}: has no chat template; use a chat or instruct model")
@@ -55,6 +42,8 @@ class Dialect:
         """Users' text, at any depth, made safe to put beside the template's special tokens."""
         if isinstance(value, str):
             return self.vocabulary.defuse(value)
+        if self.vocabulary.defuse(whole := as_json(value)) == whole:
+            return value
         if isinstance(value, dict):
             return {self.defused(key): self.defused(item) for key, item in value.items()}
         return [self.defused(item) for item in value] if isinstance(value, list | tuple) else value
@@ -87,13 +76,8 @@ class Dialect:
             return self.render(_alternating([t | {"role": "user"} if t["role"] == "system" else t for t in turns]))
 
     def render(self, turns: list[dict[str, Any]], **variables: Any) -> str:
-        vocabulary = self.vocabulary
-        start, end = (
-            vocabulary.piece(t).decode(errors="replace") if t >= 0 else "" for t in (vocabulary.start, vocabulary.end)
-        )
-        return chat_template.render(
-            self.template, messages=turns, add_generation_prompt=True, bos_token=start, eos_token=end, **variables
-        )
+        variables |= {"add_generation_prompt": True, "bos_token": self.start, "eos_token": self.end}
+        return chat_template.render(self.template, messages=turns, **variables)
 
 
 def _without_calls(messages: Sequence[Message]) -> Iterator[Message]:

@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..catalog import Function
+from ..conversation import Message
 from ..engine.model import Model
-from .dialect import Dialect, Profile
-from .messages import Message
+from .dialect import Dialect
 
 
 class Qwen3(Dialect):
     name = "qwen3"
-    # Nothing here is tuned: the model chooses among all the functions, as it was trained to.
-    profile = Profile(shortlist=None, declines=True)
+    converses = True
     opening, closing, between = "<tool_call>\n", "\n</tool_call>", "\n</tool_call>\n<tool_call>\n"
 
     def __init__(self, model: Model) -> None:
@@ -26,4 +25,8 @@ class Qwen3(Dialect):
 
     def prompt(self, messages: Sequence[Message], functions: Sequence[Function] = (), think: bool = False) -> str:
         tools = self.defused([function.as_openai_tool() for function in functions])
-        return self.render([self.turn(message) for message in messages], tools=tools, enable_thinking=think)
+        turns = [self.turn(message) for message in messages]
+        # The template would put a system message ahead of the tools, and each new one would throw their cache away.
+        facts = turns.pop(0)["content"] if tools and len(turns) > 1 and turns[0]["role"] == "system" else ""
+        text = self.render(turns, tools=tools, enable_thinking=think)
+        return text.replace(self.end, f"\n\n{facts}{self.end}", 1) if facts else text

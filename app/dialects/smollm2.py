@@ -3,24 +3,16 @@
 from collections.abc import Sequence
 
 from ..catalog import Function
-from ..engine.model import Model
-from .dialect import Dialect, Profile, as_json
-from .signatures import Signatures
+from .dialect import Dialect, as_json
 
 
 class SmolLM2(Dialect):
     name = "smollm2"
-    profile = Profile(shortlist=3, min_confidence=0.2)
-
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
-        self.signatures = Signatures(model.vocabulary, "examples.txt")
-        self.signatures_for_several = Signatures(model.vocabulary, "examples.txt", "several.txt")
 
 
 class SmolLM2Large(Dialect):
     name = "smollm2-tools"
-    profile = Profile(shortlist=4, declines=True)
+    converses = True
     opening, closing, between = "<tool_call>[", "]</tool_call>", ", "
 
     def instructions(self, functions: Sequence[Function]) -> str:

@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from ..catalog import Catalog
+from ..conversation import Message
 from ..dialects import dialect_for
-from ..dialects.messages import Message
 from ..engine.model import Model
 from ..errors import GramcallError
 from ..grammar import call_grammar

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..batch.prompts import Entry, PromptFile
 from ..errors import InputError
 from ..storage.documents import holds_json_lines, numbered_lines, parse_json, read_document
 from ..storage.files import read_text
+from ..storage.prompts import Entry, PromptFile
 
 Matcher = Callable[[Any, Any], bool]
 

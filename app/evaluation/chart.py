@@ -1,12 +1,13 @@
-"""The benchmark as a picture."""
+"""Figures as pictures."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from .bench import Standing
+from .metrics import Point
 
 _OURS, _OTHERS = "#1f6feb", "#9aa4af"
 
@@ -28,6 +29,26 @@ def draw(standings: Sequence[Standing], title: str, path: Path) -> None:
         axes.set_xticks([])
         axes.margins(x=0.2)
         axes.spines[["top", "right", "bottom"]].set_visible(False)
+    _save(figure, path)
+
+
+def draw_lines(lines: Mapping[str, Sequence[tuple[object, float]]], across: str, up: str, path: Path) -> None:
+    figure = Figure(figsize=(6, 3.2), layout="constrained")
+    axes = figure.subplots()
+    for name, points in lines.items():
+        axes.plot(*zip(*points, strict=True), marker="o" * (len(points) < 10), label=name.replace("$", r"\$"))
+    axes.set(xlabel=across, ylabel=up)
+    axes.legend(frameon=False)
+    axes.spines[["top", "right"]].set_visible(False)
+    _save(figure, path)
+
+
+def draw_coverage(sets: Mapping[str, Sequence[Point]], path: Path) -> None:
+    lines = {name: [(point.covered, point.right) for point in points] for name, points in sets.items()}
+    draw_lines(lines, "Calls kept, surest first, %", "Of those, wholly right, %", path)
+
+
+def _save(figure: Figure, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "gramcall"}):
         figure.savefig(path, metadata={"Date": None} if path.suffix == ".svg" else None)

@@ -52,3 +52,34 @@ def separation(right: Sequence[float], wrong: Sequence[float]) -> float | None:
     if not right or not wrong:
         return None
     return sum((a > b) + (a == b) / 2 for a in right for b in wrong) / (len(right) * len(wrong))
+
+
+@dataclass(frozen=True)
+class Point:
+    """The percentage of calls whose confidence is `threshold` or more, and of those, the percentage that are right."""
+
+    threshold: float
+    covered: float
+    right: float
+
+
+def coverage(calls: Sequence[tuple[float, bool]]) -> list[Point]:
+    points, right = {}, 0
+    for kept, (confidence, is_right) in enumerate(sorted(calls, reverse=True), 1):
+        right += is_right
+        # Rounded down, so that the call itself passes it.
+        threshold = math.floor(confidence * 1000 - 0.05) / 1000 if confidence else 0.0
+        points[threshold] = Point(threshold, 100 * kept / len(calls), 100 * right / kept)
+    return list(points.values())
+
+
+def threshold_for(points: Sequence[Point], precision: float) -> Point | None:
+    """The one that keeps the most calls."""
+    return next((point for point in reversed(points) if point.right >= 100 * precision), None)
+
+
+def calibration_error(calls: Sequence[tuple[float, bool]]) -> float | None:
+    """The mean gap between confidence and being right, in points, over five groups of equal size."""
+    ordered = sorted(calls, key=lambda call: call[0])
+    groups = [ordered[len(calls) * fifth // 5 : len(calls) * (fifth + 1) // 5] for fifth in range(5)]
+    return 100 * sum(abs(sum(p - right for p, right in group)) for group in groups) / len(calls) if calls else None

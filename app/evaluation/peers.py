@@ -124,7 +124,7 @@ def _llama_server(race: Race) -> None:
 
 def _ours(race: Race) -> None:
     from ..calling.caller import Caller
-    from ..calling.request import Request
+    from ..conversation import Request
 
     caller = Caller(race.functions, model=race.model, threads=race.threads)
     engine, runtime = caller._open.engine, caller._open.runtime

@@ -7,7 +7,7 @@ from typing import Any
 from ..batch.journal import Row
 from ..catalog import Catalog
 from .cases import Case
-from .metrics import Figure, mean, ndcg, separation, share
+from .metrics import Figure, Point, calibration_error, coverage, mean, ndcg, separation, share
 
 _CONFIDENCE_BANDS = ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01))
 
@@ -21,6 +21,8 @@ class Report:
     # Of the calls made: the share that are right in each band of confidence, and how well confidence sorts them.
     right_by_confidence: dict[str, Figure | None] = field(default_factory=dict)
     confidence_auc: float | None = None
+    calibration_error: float | None = None
+    coverage: list[Point] = field(default_factory=list)
 
 
 def calls_of(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -53,7 +55,16 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
         f"{a:g} to {min(b, 1):g}": share([ok for c, ok in confidences if a <= c < b]) for a, b in _CONFIDENCE_BANDS
     }
     auc = separation([c for c, ok in confidences if ok], [c for c, ok in confidences if not ok])
-    return Report(name, len(cases), {key: share(outcomes) for key, outcomes in tallies.items()}, misses, bands, auc)
+    return Report(
+        name,
+        len(cases),
+        {key: share(outcomes) for key, outcomes in tallies.items()},
+        misses,
+        bands,
+        auc,
+        calibration_error(confidences),
+        coverage(confidences),
+    )
 
 
 def score_searches(name: str, cases: list[Case], found: list[list[str]]) -> Report:

@@ -48,13 +48,13 @@ def value_grammar(node: Node) -> Grammar:
 
 
 @lru_cache(maxsize=1024)
-def argument_grammar(node: Node, may_be_none: bool, raw: bool) -> Grammar:
-    """A Python keyword argument from its equals sign to the comma or bracket after it. Nested values are JSON.
+def argument_grammar(node: Node, lead: str, ends: str, python: bool = False, raw: bool = False) -> Grammar:
+    """One argument's value, between `lead` and one of `ends`. Anything may follow, as the last token may hold more.
 
-    With `raw`, free text is a raw string, in which a backslash is itself.
+    With `python`, true, false and null have Python's names at the top. With `raw`, free text is a raw string.
     """
     rules = RuleSet()
-    words = [value for value in node.choices if value is None or isinstance(value, bool)] + [None] * may_be_none
+    words = [value for value in node.choices if python and (value is None or isinstance(value, bool))]
     rest = [s for s in node.shapes if not (isinstance(s, Constant) and any(s.value is word for word in words))]
 
     def root() -> Expression:
@@ -63,10 +63,15 @@ def argument_grammar(node: Node, may_be_none: bool, raw: bool) -> Grammar:
             options.append(sequence('r"', Repeat(Characters(complement(((0, 31), (34, 34))))), '"'))
         elif rest:
             options.append(value_rule(rules, replace(node, shapes=rest, unconstrained=False) if words else node))
-        return sequence("=", choice(options), choice([Literal(","), Literal(")")]))
+        return sequence(
+            lead,
+            choice(options),
+            choice(map(Literal, ends)) if ends else EMPTY,
+            Repeat(Characters(complement(((0, 8),)))),
+        )
 
     rules.rule("root", "root", root)
-    return _finished(rules, "One argument of a Python call")
+    return _finished(rules, "One argument of a call")
 
 
 def choice_grammar(words: Iterable[str]) -> Grammar:

@@ -9,8 +9,9 @@ from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.embedder import Embedder
 from ..engine.jobs import Task
+from ..mentions.words import keywords, sentences, spaced
 from .retriever import Query
-from .text import keywords, parameter_text, sentences, spaced
+from .text import parameter_text
 from .vectors import cached_vectors
 
 _FEW_SENTENCES, _MOST_SENTENCES = 4, 64

@@ -10,11 +10,12 @@ from ..engine.context import Floats
 from ..engine.embedder import Embedder
 from ..engine.jobs import Task
 from ..errors import InputError
+from ..mentions.words import sentences
 from .dense import Dense
 from .generative import Generative, ToolGen
 from .lexical import Lexical
 from .retriever import Query, Retriever
-from .text import sentences, summary
+from .text import summary
 
 METHODS = ("fused", "dense", "bm25", "toolgen")
 _LEXICAL_WEIGHT = 0.16
@@ -22,6 +23,7 @@ _LEXICAL_WEIGHT = 0.16
 _LEXICAL_WEIGHT_WHEN_SMALL = 0.08
 _SMALL = 100
 _GENERATIVE_WEIGHT = 0.05
+_ASKS = 0.38
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,11 @@ class Match:
     score: float
     # How near the request is to the function, on a scale that does not depend on the rest of the catalogue.
     closeness: float | None
+
+    @property
+    def is_close(self) -> bool:
+        """Whether a clause asks for this function, or only adds to its neighbour."""
+        return (self.closeness or self.score * 4) >= _ASKS
 
 
 class Index:
@@ -48,13 +55,15 @@ class Index:
             # A tool that was only memorised is found better by the other retrievers.
             self._generative = Generative(self.functions, toolgen, with_memorised=method == "toolgen")
         self._dense: Dense | None = None
+        self.embedder: Embedder | None = None
         self._weighted: list[tuple[Retriever, float]] = []
         if method == "toolgen" and self._generative and self._generative.known.all():
             return
         summaries = [summary(function) for function in self.functions]
         functions = toolgen.with_examples(self.functions) if toolgen and method == "fused" else self.functions
         if method != "bm25":
-            self._dense = Dense(functions, summaries, embedder())
+            self.embedder = embedder()
+            self._dense = Dense(functions, summaries, self.embedder)
             self._weighted.append((self._dense, 1.0))
         if method != "dense":
             weight = _LEXICAL_WEIGHT if len(summaries) >= _SMALL else _LEXICAL_WEIGHT_WHEN_SMALL

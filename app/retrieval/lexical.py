@@ -10,9 +10,10 @@ import numpy as np
 from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.jobs import Task
+from ..mentions.words import terms
 from ..storage.cache import INDEXES, digest
 from .retriever import Query
-from .text import parameter_text, terms
+from .text import parameter_text
 
 # Smaller catalogues are indexed faster than they are loaded.
 _WORTH_STORING = 100

@@ -78,7 +78,7 @@ class NormalForm:
             if any("type" in part for part in parts):
                 node.types |= set(kinds)
             for part in parts:
-                node.notes = {key: part[key] for key in NOTES if key in part} | node.notes
+                node.notes = {key: part[key] for key in (*NOTES, "minimum", "maximum") if key in part} | node.notes
             listed = values(parts, "enum") + [[value] for value in values(parts, "const")]
             if listed:
                 plain = len(listed) == 1 and all(part.keys() <= {"type", "enum", *NOTES} - {"format"} for part in parts)

@@ -1,7 +1,6 @@
 """A compiled schema: its normal form, what is left to check after decoding, and that check."""
 
 import json
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -13,12 +12,16 @@ from .validation import validator_for
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
 
+# A longer whole number would lose digits, and is most likely an id.
+_EXACT_AS_FLOAT = 2**53
+
 
 @dataclass(frozen=True)
 class Violation:
     path: tuple[str | int, ...]
     message: str
     value: Any = None
+    keyword: str = ""
 
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.path)) or 'arguments'}: {self.message[:200]}"
@@ -65,7 +68,9 @@ class Schema:
             return Violation((), "a number is too large")
         except RecursionError:
             return Violation((), "nested too deeply")
-        return Violation(tuple(error.absolute_path), error.message, error.instance) if error else None
+        if error is None:
+            return None
+        return Violation(tuple(error.absolute_path), error.message, error.instance, str(error.validator))
 
     def conform(self, value: Any) -> Any:
         """Write each `number` as a float and each `integer` as an int, at any depth."""
@@ -82,7 +87,7 @@ def _conform(value: Any, nodes: list[Node]) -> Any:
         return {key: _conform(item, _member_nodes(objects, key)) for key, item in value.items()}
     types = {kind for node in nodes for kind in node.types}
     if type(value) is int and "number" in types and "integer" not in types:
-        return float(value) if value.bit_length() < 1024 else math.inf
+        return float(value) if abs(value) <= _EXACT_AS_FLOAT else value
     if type(value) is float and "integer" in types and "number" not in types and value.is_integer():
         return int(value)
     return value

@@ -14,9 +14,9 @@ from starlette.requests import ClientDisconnect
 
 from ..calling.caller import finished
 from ..calling.pipeline import Pipeline
-from ..calling.request import Options
 from ..storage.documents import parse_json
 from ..storage.files import to_json
+from ..strategies.strategy import Options
 from .completing import Reply, complete
 from .protocol import Body, Completion, read_completion
 from .responses import Envelope, Refusal, event
@@ -29,9 +29,12 @@ def _json(data: Any, status: int = 200) -> Response:
 
 
 class Service:
-    def __init__(self, pipeline: Pipeline, api_key: str | None, max_queue: int, max_body: int) -> None:
+    def __init__(
+        self, pipeline: Pipeline, options: Options, api_key: str | None, max_queue: int, max_body: int
+    ) -> None:
         self.pipeline, self.model, self.started = pipeline, pipeline.runtime.located.name, int(time.time())
         self._api_key, self._max_queue, self._max_body = api_key, max_queue, max_body
+        self._options = options
         self._working: set[asyncio.Task[Reply]] = set()
 
     def _authorise(self, request: Request) -> None:
@@ -73,7 +76,7 @@ class Service:
 
     async def _work(self, body: Body, on_text: Callable[[str], None]) -> Reply:
         completion, engine = await asyncio.to_thread(self._prepare, body), self.pipeline.engine
-        return await finished(engine, engine.submit(complete(self.pipeline, completion, on_text)))
+        return await finished(engine, engine.submit(complete(self.pipeline, completion, self._options, on_text)))
 
     async def completions(self, request: Request) -> Response:
         try:
@@ -130,8 +133,8 @@ class Service:
         return StreamingResponse(events(), media_type="text/event-stream", headers={"Cache-Control": "no-cache"})
 
 
-def create_api(pipeline: Pipeline, api_key: str | None, max_queue: int, max_body: int) -> FastAPI:
-    service = Service(pipeline, api_key, max_queue, max_body)
+def create_api(pipeline: Pipeline, options: Options, api_key: str | None, max_queue: int, max_body: int) -> FastAPI:
+    service = Service(pipeline, options, api_key, max_queue, max_body)
     api = FastAPI(title="gramcall", openapi_url=None)
     api.get("/health")(service.health)
     api.get("/v1/models")(service.models)

@@ -1,19 +1,20 @@
 """One completion, as a task for the engine: calls if a tool fits, and otherwise words or JSON."""
 
+import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from ..calling.filling import parse
 from ..calling.pipeline import Pipeline
-from ..calling.request import Options
-from ..calling.retrying import Attempt, until_valid
-from ..calling.steering import Leaning
-from ..calling.writing import BudgetError, Trace, Writer
-from ..dialects.dialect import as_json
-from ..dialects.messages import Call, Message
-from ..engine.jobs import Generate, Task
+from ..calling.replying import reply_job
+from ..conversation import Call, Message
+from ..decoding.weighing import Prompt
+from ..decoding.writing import Writer
+from ..dialects.dialect import as_json, call_json
+from ..engine.jobs import Task, generate
+from ..errors import CallError
 from ..grammar import value_grammar
-from ..schema.schema import Schema, Violation
+from ..schema.schema import Schema
+from ..strategies.strategy import Options, Proposal
 from .protocol import Completion
 
 _WORDS_UNLESS_LIMITED = 1024
@@ -28,69 +29,52 @@ class Reply:
     completion_tokens: int = 0
 
 
-def complete(pipeline: Pipeline, completion: Completion, on_text: Callable[[str], None]) -> Task[Reply]:
+def complete(
+    pipeline: Pipeline, completion: Completion, options: Options, on_text: Callable[[str], None]
+) -> Task[Reply]:
     """`on_text` gets each new piece of plain text as soon as it is sure not to begin a stop string."""
-    request, trace = completion.request, Trace(budget=completion.limit)
-    pipeline.check_size(request)
-    options = Options(multi=completion.parallel, require_call=completion.must_call, sampling=completion.sampling)
-    try:
-        if calls := (yield from _calls(pipeline, completion, options, trace)):
-            reply = Reply("tool_calls", calls=calls)
-        else:
-            trace = Trace(budget=completion.limit)
-            writer = pipeline.writer(request, replace(options, require_call=True), trace)
-            if completion.schema:
-                reply = Reply("stop", (yield from _json(writer, completion, completion.schema)))
-                on_text(reply.content or "")
-            else:
-                reply = yield from _words(writer, completion, on_text)
-    except BudgetError:
-        reply = Reply("length")
-    prompt_tokens = trace.prompt_tokens or sum(
-        len(pipeline.engine.vocabulary.encode_plain(m.content)) for m in completion.messages
+    pipeline.check_size(completion.request)
+    if completion.catalog and (reply := (yield from _calls(pipeline, completion, options))):
+        return reply
+    if completion.schema:
+        reply = yield from _json(pipeline, completion, completion.schema)
+        on_text(reply.content or "")
+        return reply
+    return (yield from _words(pipeline, completion, on_text))
+
+
+def _calls(pipeline: Pipeline, completion: Completion, options: Options) -> Task[Reply | None]:
+    request, proposals = completion.request, list[Proposal]()
+    options = replace(
+        options, multi=completion.parallel, require_call=completion.must_call, sampling=completion.sampling
     )
-    return replace(reply, prompt_tokens=prompt_tokens, completion_tokens=trace.output_tokens)
+    if completion.must_call and not request.text.strip():
+        request = replace(request, text="Go on.")
+    result = yield from pipeline.answer(request, completion.catalog, options, proposals.append)
+    if not (calls := tuple(call for call in result.calls if completion.must_call or call not in request.calls_made)):
+        return None
+    read = sum(len(draft.prompt.tokens) for draft in proposals[0].drafts[:1] if draft.prompt)
+    written = sum(len(pipeline.engine.vocabulary.encode_plain(call_json(call))) for call in calls)
+    if completion.limit and written > completion.limit:
+        return Reply("length", prompt_tokens=read, completion_tokens=completion.limit)
+    return Reply("tool_calls", None, calls, read, written)
 
 
-def _calls(pipeline: Pipeline, completion: Completion, options: Options, trace: Trace) -> Task[tuple[Call, ...]]:
-    request, catalog = completion.request, completion.catalog
-    made = [call for message in request.progress for call in message.calls]
-    if not catalog:
-        return ()
-    if completion.must_call:
-        request = replace(request, text=request.text if request.text.strip() else "Go on.")
-        return (yield from pipeline.answer(request, catalog, options, trace)).calls
-    # A model that cannot say "I am done" would go on calling the same tool with whatever the result held.
-    if made and not pipeline.dialect.profile.declines:
-        names = {call.name for call in made}
-        if all(function.name in names for function in catalog):
-            return ()
-        result = yield from pipeline.answer(
-            request, catalog, replace(options, multi=True, skip=frozenset(names)), trace
-        )
-        return result.calls if completion.parallel else result.calls[:1]
-    result = yield from pipeline.answer(request, catalog, options, trace)
-    return tuple(call for call in result.calls if call not in made)
-
-
-def _json(writer: Writer, completion: Completion, schema: Schema) -> Task[str]:
+def _json(pipeline: Pipeline, completion: Completion, schema: Schema) -> Task[Reply]:
     wish = Message("system", f"Reply with JSON that follows this schema: {as_json(schema.document)}")
-    prefix = writer.dialect.vocabulary.encode(writer.dialect.prompt([wish, *completion.messages]))
-    offers = writer.request.offers
-
-    def write(attempt: Attempt) -> Task[tuple[str, Violation | None]]:
-        leaning = Leaning(offers, tuple(offers.all), rejected=attempt.rejected, distinct=attempt.distinct, lean=False)
-        written = yield from writer.write(
-            prefix, value_grammar(schema.root), leaning, attempt.sampling, open_ended=True
-        )
-        if written.ending == "stopped":
-            raise BudgetError("a value ran on without ending")
-        return written.text, schema.violation(parse(written.text))
-
-    return (yield from until_valid(write, completion.sampling, "reply"))
+    prompt = Prompt(pipeline.engine.vocabulary.encode(pipeline.dialect.prompt([wish, *completion.messages])))
+    source = "\n".join(message.content for message in completion.messages)
+    writer = Writer(source, completion.sampling, insist=True, open_ended=True, limit=completion.limit)
+    written = yield from writer.write(prompt, value_grammar(schema.root), json.loads, schema.violation)
+    if not written:
+        raise CallError("no valid reply could be written")
+    size = len(written.generated.tokens)
+    if written.cut:
+        return Reply("length", prompt_tokens=len(prompt.tokens), completion_tokens=completion.limit or size)
+    return Reply("stop", written.generated.text, (), len(prompt.tokens), size)
 
 
-def _words(writer: Writer, completion: Completion, on_text: Callable[[str], None]) -> Task[Reply]:
+def _words(pipeline: Pipeline, completion: Completion, on_text: Callable[[str], None]) -> Task[Reply]:
     sent, stops = 0, completion.stop
 
     def before_stop(text: str) -> str:
@@ -107,9 +91,9 @@ def _words(writer: Writer, completion: Completion, on_text: Callable[[str], None
             sent = sure
         return kept != text
 
-    prefix = writer.dialect.vocabulary.encode(writer.dialect.prompt(completion.messages))
     limit = completion.limit or _WORDS_UNLESS_LIMITED
-    generated = yield from writer.run(Generate(prefix, limit, sampling=completion.sampling, watch=watch))
+    job = reply_job(pipeline.dialect, completion.messages, list(completion.catalog), limit, completion.sampling, watch)
+    generated = yield from generate(job)
     text = before_stop(generated.text)
     on_text(text[sent:])
-    return Reply("length" if generated.ending == "limit" else "stop", text)
+    return Reply("length" if generated.ending == "limit" else "stop", text, (), len(job.prefix), len(generated.tokens))

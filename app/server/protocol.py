@@ -5,9 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ..calling.request import Request
 from ..catalog import Catalog, compile_schema
-from ..dialects.messages import Message, read_messages
+from ..conversation import Message, Request, read_messages
 from ..engine.jobs import Sampling
 from ..errors import InputError
 from ..schema.schema import Schema

@@ -80,5 +80,5 @@ class DiskCache:
         shutil.rmtree(self.folder, ignore_errors=True)
 
 
-PREFIXES = DiskCache("prefixes", 512 * 2**20)
+PREFIXES = DiskCache("prefixes", 2**30)
 INDEXES = DiskCache("indexes", 2**30)

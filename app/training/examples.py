@@ -9,12 +9,12 @@ from typing import Any
 from ..agent import trajectory as traces
 from ..agent.trajectory import Step, Trajectory
 from ..agent.turns import shortened
-from ..batch.prompts import PromptFile
 from ..catalog import Catalog
 from ..catalog.catalog import definition_files
 from ..errors import InputError
 from ..retrieval.generative import FINISH
 from ..storage.documents import read_document
+from ..storage.prompts import PromptFile
 
 
 @dataclass(frozen=True)

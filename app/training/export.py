@@ -12,7 +12,7 @@ from ..engine.model import ORDINARY_TOKENS
 from ..retrieval.generative import CATALOG_FILE, EXAMPLES_FILE, Manifest
 from ..storage.files import to_json, write_text
 from ..weights.convert import convert
-from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS
+from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST
 from .examples import Example
 from .learners import Learner
 
@@ -47,7 +47,8 @@ def write_folder(folder: Path, weights: Path, manifest: Manifest, catalog: Catal
     for example in examples:
         for name in example.tools:
             by_tool.setdefault(name, []).append(example.prompt)
-    (folder / TRAINED_MANIFEST).unlink(missing_ok=True)
+    for record in (TRAINED_MANIFEST, TUNED_MANIFEST):
+        (folder / record).unlink(missing_ok=True)
     weights.replace(folder / TRAINED_WEIGHTS)
     write_text(folder / CATALOG_FILE, to_json([function.model_dump() for function in catalog]))
     write_text(folder / EXAMPLES_FILE, to_json(by_tool))

@@ -8,8 +8,8 @@ import numpy as np
 from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.vocabulary import Vocabulary
+from ..mentions.words import spaced
 from ..retrieval.generative import FINISH
-from ..retrieval.text import spaced
 
 INDEXINGS = ("atomic", "semantic", "numeric", "hierarchical")
 _BRANCHES = 10

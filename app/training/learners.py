@@ -37,7 +37,9 @@ def answer_states(base: Any, samples: Sequence[Sample]) -> Tensor:
         states = base.model(
             nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device), use_cache=False
         ).last_hidden_state
-    return torch.cat([states[i, len(s.prompt) - 1 : len(rows[i])] for i, s in enumerate(samples)]).float()
+    answers = torch.cat([states[i, len(s.prompt) - 1 : len(rows[i])] for i, s in enumerate(samples)]).float()
+    # Granite divides its logits, which is the same as dividing these.
+    return answers / float(getattr(base.config, "logits_scaling", 1))
 
 
 class Learner(nn.Module):

@@ -5,14 +5,15 @@ from dataclasses import dataclass
 
 from ..agent import turns
 from ..agent.trajectory import Step, Trajectory
-from ..calling.evidence import is_given
-from ..calling.offers import Offers
+from ..arguments.evidence import support
 from ..catalog import Catalog, Function
-from ..dialects import Dialect, signatures
-from ..dialects.dialect import call_json
-from ..dialects.messages import Call, Message
+from ..conversation import Call, Message
+from ..dialects import Dialect
+from ..mentions.mentions import Mentions
+from ..mentions.words import spaced
 from ..retrieval.generative import FINISH, Manifest, ToolGen
-from ..retrieval.text import parameter_text, spaced, summary
+from ..retrieval.text import parameter_text, summary
+from ..strategies import strategy_for
 from .examples import Example, Material
 
 STAGES = ("memorisation", "retrieval", "agent")
@@ -46,16 +47,16 @@ def note_lessons(manifest: Manifest, material: Material, with_words: bool) -> No
             if with_words:
                 tool, request = manifest.tools[step.name], turns.as_request(trajectory.task, trajectory.steps[:number])
                 tool.practised = True
-                tool.implied = sorted({*tool.implied, *_implied(material.catalog[step.name], step, request.offers)})
+                tool.implied = sorted({*tool.implied, *_implied(material.catalog[step.name], step, Mentions(request))})
     for name, tool in manifest.tools.items():
         tool.only_memorised = name not in requested
 
 
-def _implied(function: Function, step: Step, offers: Offers) -> Iterator[str]:
+def _implied(function: Function, step: Step, mentions: Mentions) -> Iterator[str]:
     """The parameters with listed choices whose value the request does not spell out."""
     for member in function.compiled.members:
         listed = len(member.node.choices) == len(member.node.shapes)
-        if listed and member.name in step.parameters and not is_given(step.parameters[member.name], offers):
+        if listed and member.name in step.parameters and support(step.parameters[member.name], mentions) < 0.5:
             yield member.name
 
 
@@ -101,11 +102,5 @@ class Samples:
                 yield self._writing(prompt, f" {' '.join(trajectory.answer.split())}\n")
 
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
-        function, messages, dialect = self.catalog[step.name], turns.as_request(task, before).messages, self.dialect
-        if form := dialect.signatures:
-            # The worked examples would be most of every sample.
-            prompt = form.without_examples.before_call(function, messages)
-            arguments = {member.name: step.parameters.get(member.name) for member in function.compiled.members}
-            return self._writing(prompt, signatures.opening(step.name, arguments) + ")\n")
-        prompt = dialect.vocabulary.encode(dialect.prompt(messages, [function]) + dialect.opening)
-        return self._writing(prompt, call_json(Call(step.name, step.parameters)))
+        function, messages = self.catalog[step.name], turns.as_request(task, before).messages
+        return self._writing(*strategy_for(self.dialect).practice(function, messages, Call(step.name, step.parameters)))

@@ -26,7 +26,7 @@ from ..retrieval.text import summary
 from ..retrieval.vectors import cached_vectors
 from ..storage.cache import digest
 from ..weights.convert import convert
-from ..weights.locate import TRAINED_MANIFEST, locate_checkpoint
+from ..weights.locate import TRAINED_MANIFEST, TUNED_MANIFEST, locate_checkpoint
 from .examples import Example, Material
 from .export import write_folder, write_manifest, write_weights
 from .identifiers import identify
@@ -99,10 +99,19 @@ def _choose_tuning(material: Material, recipe: Recipe) -> str:
     return recipe.tune or ("rows" if recipe.indexing == "atomic" and not acts else "lora")
 
 
-def _prepare_folder(folder: Path) -> None:
-    if folder.is_file() or (folder.is_dir() and not (folder / TRAINED_MANIFEST).exists() and any(folder.glob("[!.]*"))):
+def prepare_folder(folder: Path) -> None:
+    trained = (folder / TRAINED_MANIFEST).exists() or (folder / TUNED_MANIFEST).exists()
+    if folder.is_file() or (folder.is_dir() and not trained and any(folder.glob("[!.]*"))):
         raise InputError(f"{folder}: holds something other than a trained model; name a new folder")
     folder.mkdir(parents=True, exist_ok=True)
+
+
+def start_accelerator() -> Accelerator:
+    spread = int(os.environ.get("WORLD_SIZE", "1")) > 1
+    accelerator = Accelerator(cpu=spread and not torch.cuda.is_available())
+    log.setLevel(log.level if accelerator.is_main_process else logging.ERROR)
+    torch.set_num_threads(max(usable_cores() // accelerator.num_processes, 1))
+    return accelerator
 
 
 def train(
@@ -110,11 +119,8 @@ def train(
 ) -> Manifest | None:
     """The manifest, or None in all but the main process. `features` shares a frozen base's work between trainings."""
     started, tune = time.monotonic(), _choose_tuning(material, recipe)
-    _prepare_folder(folder)
-    spread = int(os.environ.get("WORLD_SIZE", "1")) > 1
-    accelerator = Accelerator(cpu=spread and not torch.cuda.is_available())
-    log.setLevel(log.level if accelerator.is_main_process else logging.ERROR)
-    torch.set_num_threads(max(usable_cores() // accelerator.num_processes, 1))
+    prepare_folder(folder)
+    accelerator = start_accelerator()
     set_seed(recipe.seed)
     checkpoint = locate_checkpoint(recipe.base)
     with tempfile.TemporaryDirectory() as scratch:

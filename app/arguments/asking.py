@@ -1,0 +1,192 @@
+"""Asks the model about one parameter: how likely it finds each option, and what it would write if left alone."""
+
+import math
+import re
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import regex
+
+from ..decoding.spelling import Spelling
+from ..decoding.weighing import UNSEEN, Prompt, Scales, Weighed
+from ..decoding.writing import Writer, Written
+from ..engine.jobs import Score, Task, score
+from ..engine.vocabulary import Vocabulary
+from ..fits.fit import squashed
+from ..mentions.mentions import Mentions
+from ..schema.schema import Violation
+from .options import Option, Parameter
+
+# In nats: how far under the best option the search goes, and how unlikely an option may be.
+_MARGIN, _FLOOR, _FLOOR_IF_OPTIONAL = 3.0, -12.0, -7.0
+# An optional value of the model's own is written only while the model is fairly sure of it.
+_SURE_KEY, _SURE_START, _SURE_VALUE = -2.5, -0.4, -2.0
+_MOST_LISTED, _MOST_KEPT = 64, 12
+
+
+@dataclass
+class Asking:
+    vocabulary: Vocabulary
+    spelling: Spelling
+    mentions: Mentions
+    writer: Writer
+    # The prompt up to the arguments; and the same for a request that gives nothing.
+    opening: Prompt
+    bare: Prompt
+    # What the model makes of each parameter's choices after the bare request.
+    priors: dict[Any, Weighed]
+    written: list[Written]
+    # The parameters for which the model would write an empty text.
+    blanked: set[str] = field(default_factory=set)
+
+    def _at_key(self, opening: Prompt, parameter: Parameter, before: dict[str, Any]) -> tuple[Prompt, list[int]]:
+        encode = self.vocabulary.encode_plain
+        return opening.plus(encode(self.spelling.before(before))), encode(self.spelling.key(parameter.name, not before))
+
+    def _at_value(self, opening: Prompt, parameter: Parameter, before: dict[str, Any]) -> Prompt:
+        prompt, key = self._at_key(opening, parameter, before)
+        return prompt.plus(key)
+
+    def key_logprob(self, parameter: Parameter, before: dict[str, Any]) -> Task[float]:
+        prompt, key = self._at_key(self.opening, parameter, before)
+        (scored,) = yield from score([Score(prompt.tokens, key[: max(len(key) - 1, 1)], keep=prompt.keep)])
+        return sum(scored.logprobs)
+
+    def _total(self, weighed: Weighed, value: Any) -> float:
+        found = [weighed.paths[text].logprob for text in self.spelling.of(value) if text in weighed.paths]
+        return float(np.logaddexp.reduce([UNSEEN, *found]))
+
+    def options(
+        self, parameter: Parameter, listed: list[Option], before: dict[str, Any], key: float
+    ) -> Task[list[Option]]:
+        """The likeliest, each with the model's signals."""
+        prompt, spell = self._at_value(self.opening, parameter, before), self.spelling.of
+        listed = sorted(listed, key=lambda option: not option.places)
+        texts = [text for option in listed[:_MOST_LISTED] for text in spell(option.value)]
+        rest = {text: option for option in listed[_MOST_LISTED:] for text in spell(option.value)}
+        phrases = self.mentions.phrases if parameter.takes_text else {}
+        copies = {spell(self.mentions.text[slice(*places[0])])[0]: places for places in phrases.values()}
+        blanks = [] if parameter.is_closed else [*spell(None), *spell("")]
+        scales = Scales(self.vocabulary, [*texts, *blanks], [*copies, *rest], closed=parameter.is_closed, idle=blanks)
+        weighed, options = Weighed(stray=0.0), listed[:_MOST_LISTED]
+        if texts or copies:
+            quoted = parameter.takes_text or all(isinstance(option.value, str) for option in listed)
+            opening = spell("")[0][:-1] if quoted else self.spelling.lead.strip("=") * parameter.takes_number
+            weighed = yield from scales.weigh(
+                prompt, _MARGIN, _FLOOR if parameter.required else _FLOOR_IF_OPTIONAL, opening
+            )
+        for text in weighed.paths.keys() - {*texts, *blanks}:
+            option = rest.get(text) or Option(self.spelling.read(text), "copy", list(copies[text]))
+            options += [option] * (option not in options and parameter.allows(option.value))
+        if blanks and self._total(weighed, "") > math.log(0.5):
+            self.blanked.add(parameter.name)
+        for option in options:
+            self._note(option, weighed)
+        options = sorted(options, key=lambda option: (-option.logprob, repr(option.value)))[:_MOST_KEPT]
+        options += _neighbours(options, parameter, self.mentions)
+        if parameter.is_closed:
+            yield from self._note_priors(parameter, scales, options)
+        elif own := (yield from self._own_value(parameter, prompt, options, weighed.stray, key)):
+            options.append(own)
+        best = max((option.logprob for option in options), default=0.0)
+        for option in options:
+            option.signals |= {
+                "likely": squashed(option.logprob),
+                "probability": math.exp(option.logprob),
+                "behind_best": squashed(option.logprob - best),
+                "stray": squashed(weighed.stray),
+                "null": squashed(self._total(weighed, None)) * bool(blanks and weighed.paths),
+                "blank": squashed(self._total(weighed, "")) * bool(blanks and weighed.paths),
+            }
+        return options
+
+    def _note(self, option: Option, weighed: Weighed) -> None:
+        option.logprob = self._total(weighed, option.value)
+        if option.kind == "copy" and (path := weighed.paths.get(self.spelling.of(option.value)[0])):
+            option.signals["closing"] = squashed(path.last) if path.text else math.nan
+            option.wrote = self.spelling.read(path.text.decode(errors="replace")) if path.text else None
+
+    def _note_priors(self, parameter: Parameter, scales: Scales, options: list[Option]) -> Task[None]:
+        """A choice that the model makes as readily with no request owes the request nothing."""
+        prompt = self._at_value(self.bare, parameter, {})
+        if (key := hash(tuple(prompt.tokens))) not in self.priors:
+            self.priors[key] = yield from scales.weigh(prompt, 2 * _MARGIN, _FLOOR)
+        priors = [self._total(self.priors[key], option.value) for option in options]
+        asked, unasked = (np.logaddexp.reduce([UNSEEN, *row]) for row in ([o.logprob for o in options], priors))
+        for option, prior in zip(options, priors, strict=True):
+            share = min(option.logprob - asked, -1e-4), min(prior - unasked, -1e-4)
+            gain = share[0] - math.log(-math.expm1(share[0])) - share[1] + math.log(-math.expm1(share[1]))
+            option.signals |= {"owed": squashed(gain), "among_choices": squashed(share[0])}
+
+    def _mismatch(self, pattern: Any) -> Violation | None:
+        """A regular expression for a quoted text is meant to match some of it."""
+        texts = [marked.text for marked in self.mentions.marked if marked.kind == "quoted"]
+        try:
+            if not texts or pattern in texts or any(regex.search(pattern, text, timeout=0.05) for text in texts):
+                return None
+        except (regex.error, TimeoutError, TypeError):
+            pass
+        return Violation((), "matches nothing in the text", pattern)
+
+    def _own_value(
+        self, parameter: Parameter, prompt: Prompt, options: list[Option], stray: float, key: float
+    ) -> Task[Option | None]:
+        best = max((option.logprob for option in options), default=UNSEEN)
+        if parameter.required:
+            worthwhile = not parameter.is_scalar or parameter.is_pattern or stray > best - 1
+            floor = best - 4 if options and parameter.is_scalar and not parameter.is_pattern else None
+        else:
+            worthwhile = key > 2 * _SURE_KEY if not parameter.is_scalar else key > _SURE_KEY and stray > _SURE_START
+            floor = _SURE_VALUE * (1 if parameter.is_scalar else 3)
+        if not worthwhile:
+            return None
+        schema, grammar = parameter.function.compiled, self.spelling.grammar(parameter.node, parameter.is_pattern)
+        written = yield from self.writer.write(
+            prompt, grammar, self.spelling.read, lambda v: schema.violation({parameter.name: v}, parameter.name), floor
+        )
+        # A second try takes over the probability of the first, which is ruled out.
+        logprob = written.logprob if written else UNSEEN
+        if written and parameter.is_pattern and self._mismatch(written.value):
+
+            def check(value: Any) -> Violation | None:
+                return schema.violation({parameter.name: value}, parameter.name) or self._mismatch(value)
+
+            retrying = replace(self.writer, insist=False)
+            written = (yield from retrying.write(prompt, grammar, self.spelling.read, check)) or written
+        self.written += [written] * bool(written)  # type: ignore[list-item]
+        if not written or (written.value is None and options):
+            return None
+        if same := next(
+            (o for o in options if self.spelling.of(o.value)[0] == self.spelling.of(written.value)[0]), None
+        ):
+            same.logprob = max(same.logprob, logprob)
+            return None
+        places = self.mentions.places(written.value)
+        if isinstance(written.value, str) and places:
+            known = any(option.kind == "copy" and option.value.lower() == written.value.lower() for option in options)
+            return None if known else Option(written.value, "copy", list(places), {}, logprob, wrote=written.value)
+        bare, tokens = self._at_value(self.bare, parameter, {}), written.generated.tokens[:12]
+        (unasked,) = yield from score([Score(bare.tokens, tokens[:-1] or tokens, keep=bare.keep)])
+        size = len(self.vocabulary.text(tokens[:-1] or tokens))
+        owed = sum(pick.logprob for pick in written.generated.picks if pick.offset < size) - sum(unasked.logprobs)
+        return Option(written.value, "written", [], {"owed": squashed(owed), "cut": written.cut}, logprob)
+
+
+def _neighbours(options: list[Option], parameter: Parameter, mentions: Mentions) -> list[Option]:
+    """The likeliest copy with a word more or less. The model is surer of where a value is than of where it ends."""
+    copies = [option for option in options if option.kind == "copy"]
+    if not copies or not copies[0].places:
+        return []
+    (start, end), text, known = copies[0].places[0], mentions.text, {option.value.lower() for option in copies}
+    wider = re.search(r"\w+ $", text[max(start - 20, 0) : start]), re.match(r" \w+", text[end : end + 20])
+    narrower = re.match(r"\w+ ", text[start:end])
+    spans = [(start - len(wider[0][0]), end)] if wider[0] else []
+    spans += [(start, end + wider[1].end())] if wider[1] else []
+    spans += [(start + narrower.end(), end)] if narrower else []
+    phrases = [phrase for span in spans if (phrase := text[slice(*span)]).lower() not in known]
+    return [
+        Option(phrase, "copy", list(places), {"neighbour": 1.0}, copies[0].logprob - 2 * _MARGIN)
+        for phrase in phrases
+        if (places := mentions.places(phrase)) and parameter.allows(phrase)
+    ]

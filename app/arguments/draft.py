@@ -1,0 +1,52 @@
+"""A call as it was put together, before anything is made of it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..catalog import Function
+from ..conversation import Call, Message
+from ..decoding.weighing import Prompt
+from ..decoding.writing import Written
+from ..mentions.words import Span
+
+NOT_GIVEN = "the request does not give it"
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Where a result is not what the model wrote. `returned` is None for a value that was left out."""
+
+    parameter: str
+    wrote: Any
+    returned: Any
+    why: str
+
+
+@dataclass
+class Draft:
+    function: Function
+    arguments: dict[str, Any] = field(default_factory=dict)
+    missing: list[str] = field(default_factory=list)
+    # Why the schema refuses what the request offers for a missing value.
+    refusal: str | None = None
+    edits: list[Edit] = field(default_factory=list)
+    # The probability that the arguments are right, if the function is.
+    certainty: float = 1.0
+    # The log-odds of the model making a call at all, after these messages.
+    willingness: float = 0.0
+    messages: list[Message] = field(default_factory=list)
+    # The words that each argument came from, and those of the request itself.
+    spans: dict[str, Span] = field(default_factory=dict)
+    used: list[str] = field(default_factory=list)
+    # For `--explain`: each parameter's options with their probabilities, and what was written under a grammar.
+    prompt: Prompt | None = None
+    weighed: dict[str, list[tuple[Any, float]]] = field(default_factory=dict)
+    written: list[Written] = field(default_factory=list)
+
+    @property
+    def call(self) -> Call:
+        return Call(self.function.name, self.arguments)
+
+    def use(self, parameter: str, span: Span, request: str) -> None:
+        self.spans[parameter] = span
+        self.used += [request[slice(*span)]] * (span[0] < len(request))

@@ -1,0 +1,163 @@
+"""What the conversation and the definition say for or against an option, as named signals."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ..mentions import english
+from ..mentions.mentions import Mentions, leaves
+from ..mentions.words import Span, overlap, stop_words, terms, words
+from .options import Option, Parameter, parameters_of
+
+_NEAR = 24
+_TWO_PARTS = re.compile(r"[A-Z][a-z]+, [A-Z]")
+
+
+def _share(part: Sequence[str] | set[str], whole: set[str]) -> float:
+    """Of the terms that are among the others, or that begin as one of them does."""
+    starts = {term[:4] for term in whole if len(term) > 3}
+    return sum(1.0 if term in whole else 0.5 * (term[:4] in starts) for term in part) / len(part) if part else 0.0
+
+
+def support(value: Any, mentions: Mentions) -> float:
+    """How much of a value the conversation has, from 0 to 1."""
+    known = set(terms(mentions.text))
+    shares = [
+        1.0 if mentions.places(leaf) else _share(terms(leaf), known) if isinstance(leaf, str) else 0.0
+        for leaf in leaves(value)
+        if not isinstance(leaf, bool | None)
+    ]
+    return sum(shares) / len(shares) if shares else 0.0
+
+
+def _own_terms(parameter: Parameter) -> set[str]:
+    others = parameters_of(parameter.function).others(parameter)
+    return parameter.terms - {term for other in others for term in other.terms} - set(terms(parameter.function.name))
+
+
+def about_parameter(parameter: Parameter, mentions: Mentions, listed: Sequence[Option]) -> dict[str, float]:
+    own = _own_terms(parameter)
+    return {
+        "required": parameter.required,
+        "named": _share(parameter.name_terms & own, mentions.terms),
+        "described": min(len(own & mentions.terms), 2) / 2,
+        "alone": 1 / len(parameters_of(parameter.function)),
+        "has_default": "default" in parameter.node.notes,
+        "wants_format": bool(english.FORMAT_WORDING.search(parameter.wording)),
+        "wants_two_parts": bool(_TWO_PARTS.search(parameter.description)),
+        "wants_composing": bool(english.COMPOSED_WORDING.search(parameter.wording)),
+        "wants_pattern": parameter.is_pattern,
+        "wants_identifier": bool({"id", "email", "url", "path"} & parameter.terms),
+        "moment_on_offer": any(option.kind == "moment" for option in listed),
+        "choice_on_offer": any(option.kind == "choice" and option.places for option in listed),
+    }
+
+
+def _edges(span: Span, mentions: Mentions) -> dict[str, float]:
+    """Whether the words look like a whole phrase."""
+    text, (start, end) = mentions.text, span
+    inside = words(text[start:end]) or [""]
+    before, after = text[max(start - _NEAR, 0) : start].rpartition("\n")[2], text[end : end + _NEAR].partition("\n")[0]
+    previous, following = ["", "", *words(before)], [*words(after), ""]
+    pause = not re.match(r" ?\w", after)
+    return {
+        "length": min(len(inside), 8) / 4,
+        "one_word": len(inside) == 1,
+        "starts_article": inside[0] in english.ARTICLES,
+        "starts_preposition": inside[0] in english.PREPOSITIONS,
+        "starts_small": inside[0] in stop_words(),
+        "ends_small": inside[-1] in stop_words(),
+        "all_small": all(word in stop_words() for word in inside),
+        "holds_preposition": bool(english.PREPOSITIONS.intersection(inside[1:])),
+        "ends_mark": not text[end - 1 : end].isalnum(),
+        "opens_turn": not before,
+        "after_article": previous[-1] in english.ARTICLES,
+        "after_preposition": previous[-1 - (previous[-1] in english.ARTICLES)] in english.PREPOSITIONS,
+        "after_naming": previous[-1] in english.NAMING,
+        "after_small": previous[-1] in stop_words(),
+        "before_pause": pause,
+        "before_small": not pause and following[0] in stop_words(),
+        "capitalised": bool(before) and text[start : start + 1].isupper(),
+        "cuts_name": bool(re.match(r",? [A-Z](?!\b)", after)) or bool(re.search(r". [A-Z]\w+ $", before)),
+        "cuts_word": bool(re.match(r"[-_.@/:'’]?\w", after) or re.search(r"\w[-_.@/:'’]?$", before)),
+        "cuts_marked": any(m.kind != "tail" and m.span != span and overlap(m.span, span) for m in mentions.marked),
+    }
+
+
+def _surroundings(span: Span, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
+    text, others = mentions.text, parameters_of(parameter.function).others(parameter)
+    before, after = words(text[max(span[0] - _NEAR, 0) : span[0]])[-3:], words(text[span[1] : span[1] + _NEAR])[:1]
+    near, own = set(terms(" ".join(before + after))), _own_terms(parameter)
+    function = set(terms(f"{parameter.function.name} {parameter.function.description}"))
+    lead = [word for word in before[-2:] if word in english.PREPOSITIONS][-1:]
+    signals = {
+        "beside_own": bool(near & own),
+        "beside_other": any(near & (other.name_terms - parameter.terms) for other in others),
+        "beside_function": bool(function.intersection(terms(" ".join(before[-1:] + after)))),
+        "led_by_own": bool(lead) and lead[0] in words(parameter.name),
+        "led_by_other": bool(lead) and any(lead[0] in words(other.name) for other in others),
+        "withdrawn": mentions.is_withdrawn(span),
+    }
+    for kind, wording, moments in (
+        ("day", english.DATE_WORDING, mentions.days),
+        ("clock", english.TIME_WORDING, mentions.clocks),
+    ):
+        wanted = "wanted" if wording.search(parameter.wording) else "unwanted"
+        signals[f"{kind}_{wanted}"] = any(overlap(moment.span, span) for moment in moments)
+    signals["whole_moment"] = any(moment.span == span for moment in (*mentions.days, *mentions.clocks))  # type: ignore[attr-defined]
+    if parameter.takes_number and parameter.unit is not None:
+        units = [m.unit for m in mentions.measures if overlap(m.span, span)]
+        signals |= {"own_unit": parameter.unit in units, "other_unit": any(unit != parameter.unit for unit in units)}
+    return {name: float(value) for name, value in signals.items()}
+
+
+def _in_context(option: Option, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
+    labels = [set(terms(mentions.items[place])) for place in option.places if place in mentions.items]
+    others = {term for other in parameters_of(parameter.function).others(parameter) for term in other.terms}
+    return {
+        "item": bool(labels),
+        "label_own": max((_share(label, parameter.terms) for label in labels), default=0.0),
+        "label_other": any(label & others and not label & parameter.terms for label in labels),
+        "inside_item": any(
+            mentions.source(place) != "context" and overlap(place, own) and own != place
+            for item in mentions.items
+            for place in mentions.places(mentions.text[slice(*item)])
+            for own in option.places[:1]
+        ),
+    }
+
+
+def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
+    value, function = option.value, parameter.function
+    own = terms(value) if isinstance(value, str) else []
+    choices = [choice for other in parameters_of(function).others(parameter) for choice in other.node.choices[:50]]
+    signals = {option.kind: 1.0, **{f"in_{mentions.source(place)}": 1.0 for place in option.places}}
+    signals |= {
+        "pointed_at": _share(own, mentions.terms),
+        "is_default": "default" in parameter.node.notes and value == parameter.node.notes["default"],
+        "echoes_function": _share(own, set(terms(function.name))),
+        "echoes_summary": _share(own, set(terms(function.description))),
+        "echoes_name": _share(own, parameter.name_terms),
+        "echoes_description": _share(own, parameter.terms),
+        "anothers_choice": _share(own, set(terms(" ".join(map(str, choices))))),
+    }
+    if option.kind in ("copy", "written"):
+        signals[f"{option.kind}_for_format"] = bool(english.FORMAT_WORDING.search(parameter.wording))
+        signals[f"{option.kind}_for_required"] = parameter.required
+    if option.kind == "flag":
+        near = [m.end() for m in re.finditer(r"\w+", mentions.own) if _own_terms(parameter) & set(terms(m[0]))]
+        texts = [mentions.own[max(end - 30, 0) : end + 12] for end in near] or [mentions.own]
+        signals |= {"true": value, "agrees": value != any(english.NEGATION.search(text) for text in texts)}
+    elif option.kind == "written":
+        signals |= {"support": support(value, mentions), "empty": value in ("", [], {}, 0)}
+        signals |= {"text": isinstance(value, str), "nested": isinstance(value, list | dict)}
+        if isinstance(value, str):
+            head, comma, tail = value.partition(", ")
+            signals["two_parts"] = bool(comma and mentions.places(head) and len(tail.split()) <= 2)
+            signals["short_code"] = len(value) <= 5 and value.isupper()
+    if option.span and option.kind != "written":
+        signals |= _surroundings(option.span, parameter, mentions)
+    if option.span and option.kind == "copy":
+        signals |= _edges(option.span, mentions) | _in_context(option, parameter, mentions)
+        signals["digits"] = any(amount.span == option.span for amount in mentions.numbers)
+    return signals

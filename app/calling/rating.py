@@ -1,0 +1,64 @@
+"""How likely it is that a call was asked for, and that all of it is right."""
+
+import math
+
+from ..fits.fit import Fit, Signals, sigmoid, squashed
+from ..mentions import english
+from ..mentions.words import terms, words
+from ..retrieval.text import parameter_text, summary
+from ..strategies.strategy import Proposal
+
+
+def _log_odds(probability: float) -> float:
+    probability = min(max(probability, 1e-4), 1 - 1e-4)
+    return math.log(probability / (1 - probability))
+
+
+def _unexplained(proposal: Proposal) -> tuple[float, float]:
+    """The share of the request's words that neither a definition nor an argument accounts for, and their number."""
+    known = " ".join(f"{summary(d.function)} {parameter_text(d.function)} {' '.join(d.used)}" for d in proposal.drafts)
+    said = set(terms(proposal.request.text))
+    left = len(said - set(terms(known)))
+    return left / max(len(said), 1), math.log1p(left)
+
+
+def asked_signals(proposal: Proposal) -> Signals:
+    request, best, draft = proposal.request, proposal.candidates[0], proposal.drafts[0]
+    share, number = _unexplained(proposal)
+    return {
+        **dict.fromkeys(("replies", "likely", "probability", "lift"), math.nan),
+        **best.signals,
+        **proposal.signals,
+        "willing": squashed(draft.willingness),
+        "chosen": squashed(_log_odds(best.probability)) * (len(proposal.candidates) > 1),
+        "rivals": math.log(min(len(proposal.candidates), 8)),
+        "unexplained_share": share,
+        "unexplained_words": number,
+        "words": math.log1p(min(len(words(request.text)), 40)),
+        "gives_values": math.log1p(len(draft.used)),
+        "lacks_values": bool(draft.missing),
+        "question": bool(english.QUESTION.search(request.text)),
+        "follows_up": bool(request.turns),
+        "only_repeats": not draft.used and draft.call in request.earlier_calls[-1:],
+    }
+
+
+def right_signals(proposal: Proposal, asked: float) -> Signals:
+    drafts = [draft for draft in proposal.drafts if not draft.missing] or proposal.drafts
+    factors = {"asked": asked, "function": proposal.candidates[0].probability}
+    factors["values"] = math.prod(draft.certainty for draft in drafts)
+    return {
+        **{name: math.log(max(probability, 1e-3)) for name, probability in factors.items()},
+        "together": _log_odds(math.prod(factors.values())),
+        "edits": min(sum(len(draft.edits) for draft in drafts), 3),
+        "unexplained_words": _unexplained(proposal)[1],
+        "follows_up": bool(proposal.request.turns),
+    }
+
+
+def rate(fit: Fit, proposal: Proposal) -> tuple[float, float]:
+    if not proposal.drafts:
+        return 0.0, 0.0
+    # In a task under way, it is for the strategy to say whether there is more to do.
+    asked = 0.9 if proposal.request.calls_made else sigmoid(fit.asked([asked_signals(proposal)])[0])
+    return asked, sigmoid(fit.right([right_signals(proposal, asked)])[0])

@@ -1,0 +1,1 @@
+"""The small fitted models that turn named signals into decisions and probabilities."""

@@ -1,0 +1,1 @@
+"""Where a request has a number, a text or a date. It knows nothing of models."""

@@ -1,0 +1,137 @@
+"""Every English word that the project looks for. They make options and signals."""
+
+import re
+import string
+import unicodedata
+
+
+def _any_case(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern, re.IGNORECASE | re.ASCII)
+
+
+# Numbers
+MINUS = r"\b(?:minus|negative) "
+SCALES = {"%": -2, "percent": -2, "per cent": -2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
+AND_A_HALF = _any_case(r" and a half\b")
+# An amount of a unit, with no number: "half an hour".
+SHARES = {"half a": 0.5, "half an": 0.5, "half": 0.5, "quarter of a": 0.25, "quarter of an": 0.25, "a": 1.0, "an": 1.0}
+SHARE = _any_case(rf"\b(?:{'|'.join(sorted(SHARES, key=len, reverse=True))})(?= [a-z])")
+JOINED_AMOUNTS = _any_case(r",? (?:and )?")
+UNIT_IN_WORDING = _any_case(r"\b(?:in|of) ([a-z/]+)")
+HIGHEST = _any_case(r"\b(?:max|maximum|highest|full|fully|all the way up)\b")
+LOWEST = _any_case(r"\b(?:min|minimum|lowest|all the way down)\b")
+RANGE = _any_case(r"(?<![\d.])(\d{1,9})(?: to | and | ?- ?)(\d{1,9})\b")
+
+# Dates and times
+_COUNT = r"(?:\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_HOUR = r"(?:2[0-3]|[01]?\d|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
+_DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b"
+_PERIOD = r"(?:day|week|month|year)s?"
+_DAYPART = r"(?:morning|afternoon|evening|night|tonight)"
+DATE = _any_case(
+    rf"\b(?:(?P<named>{_MONTH} (?:the )?{_DAY}|{_DAY} (?:of )?{_MONTH})(?:,? (?P<year>\d{{4}})\b)?"
+    r"|(?P<day>[0-3]?\d)(?:st|nd|rd|th)\b(?: of (?P<month>this|next) month)?"
+    r"|(?:(?P<before>next|this|last) (?:week,? )?)?(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
+    r"(?:,? (?:of )?(?P<after>next|this|last) week)?(?!,? (?:the )?(?:\d\d?(?:st|nd|rd|th)|" + _MONTH + r"))"
+    rf"|(?:day after tomorrow|day before yesterday|today|tonight|tomorrow|yesterday|this {_DAYPART}"
+    rf"|in {_COUNT} {_PERIOD}|{_COUNT} {_PERIOD} (?:ago|from (?:now|today|tomorrow))|(?:next|last) {_PERIOD})\b)"
+)
+# The date library reads these wrongly, so they are put into words that it knows.
+REWORDED = {"day after tomorrow": "in 2 days", "day before yesterday": "2 days ago", "tonight": "today"}
+WEEKS_AHEAD = {"last": -1, "this": 0, "next": 1}
+TIME = _any_case(
+    rf"(?<![\w:/.-])(?:(?P<noon>noon|midday)|(?P<midnight>midnight)|(?:(?P<early>{_DAYPART}) (?:at )?)?"
+    r"(?:(?P<shift>half|quarter|\d\d?|five|ten|twenty(?:[ -]five)?)(?: minutes)? "
+    r"(?:(?P<past>past|after)|(?<=[a-z] )(?:to|before)) )?"
+    rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>[0-5]\d)| (?P<spoken>fifteen|thirty|forty[ -]five))?"
+    rf"(?P<sharp> o\W?clock)?(?: ?(?P<half>[ap])\.?m\b| (?:in the |at |this )?(?P<late>{_DAYPART}))?)(?![\w:])"
+)
+BEFORE_AN_HOUR = ("at ", "by ", "around ", "until ")
+SHIFTS = {"half": 30, "quarter": 15}
+DATE_WORDING = _any_case(r"\b(?:date|day|deadline|due)\b")
+TIME_WORDING = _any_case(r"\b(?:time|when|hour)\b")
+_FIELD = r"(dd|day|mm|month|y{2,4}|year)"
+DATE_LAYOUT = _any_case(rf"\b{_FIELD}([-/.]){_FIELD}\2{_FIELD}\b")
+TIME_LAYOUT = _any_case(r"([ T]?)hh:mm(:ss)?|24.hour")
+
+# What a parameter asks for
+PATTERN_WORDING = _any_case(r"regex|regular expr|^pattern\b")
+FORMAT_WORDING = _any_case(r"\b(?:format|form|code|symbol|abbreviat\w+|iso)\b")
+COMPOSED_WORDING = _any_case(r"\b(?:body|message|content|text|query|summary|subject|description|command|prompt)\b")
+# Punctuation by its Unicode name: "a plus sign", "commas".
+SYMBOLS = {unicodedata.name(symbol).lower(): symbol for symbol in string.punctuation}
+SYMBOL = _any_case(rf"\b({'|'.join(SYMBOLS)})s?\b")
+
+# What a request does
+ARTICLES = frozenset({"a", "an", "the", "my", "our", "your", "this", "that", "some"})
+PREPOSITIONS = frozenset({"at", "by", "for", "from", "in", "into", "near", "of", "on", "to", "with", "about"})
+NAMING = frozenset({"called", "named", "titled", "is", "as", "saying"})
+NEGATION = _any_case(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n['’]t")
+FORBIDDING = _any_case(
+    r"\b(?:(?:do not|don['’]?t|never|no need to|(?:must|should) ?n[o'’]t)"
+    r"(?: (?:want|need|wish|you|to|ever|please))*) (?!forget|let me)([^,.;!?\n]{1,80})"
+)
+CORRECTION = _any_case(
+    r"[ ,.…—-]{1,4}(?:no,? wait|wait,? no|no,|i mean|or rather|sorry,|actually|make that|scratch that)"
+)
+REJECTION = _any_case(r"\b(?:not|instead of|rather than) (?:the |to |in |for )?$")
+QUESTION = _any_case(r"(?:^|[.!?,] )(?:what|why|how|when|who|which|did|does|is|are|was|should i|can i|if)\b(?! about)")
+# Verbs that make a function one that changes something, which a question does not ask for.
+CHANGING = frozenset(
+    [
+        "book",
+        "buy",
+        "cancel",
+        "close",
+        "create",
+        "delete",
+        "disable",
+        "drop",
+        "enable",
+        "lock",
+        "open",
+        "order",
+        "pay",
+        "post",
+        "refund",
+        "remove",
+        "reserve",
+        "restart",
+        "schedule",
+        "send",
+        "set",
+        "start",
+        "stop",
+        "switch",
+        "transfer",
+        "turn",
+        "unlock",
+        "update",
+    ]
+)
+CLAUSE_END = re.compile(
+    r"(?<![A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<=[.?!;])\s|\n|, (?=(?:what|who|how|which|when|where)\b)"
+    r"|,? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
+)
+SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
+JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")
+GIVING_UP = _any_case(r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b")
+
+
+def _listed(parts: list[str], joiner: str) -> str:
+    return f" {joiner} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def question(missing: dict[str, list[object]]) -> str:
+    """Asks for each of these, naming its choices where they are few."""
+    parts = [
+        f"the {name}"
+        + (
+            f" ({_listed([str(c).lower() if c in (True, False) else str(c) for c in choices], 'or')})"
+            if 1 < len(choices) <= 6
+            else ""
+        )
+        for name, choices in missing.items()
+    ]
+    return f"What {'is' if len(parts) == 1 else 'are'} {_listed(parts, 'and')}?"

@@ -1,0 +1,153 @@
+"""For a model in its own chat format. Where the ranking is close it names a function; then it fills that one alone."""
+
+import math
+from collections.abc import Sequence
+from os.path import commonprefix
+
+from ..arguments.draft import Draft
+from ..catalog import Function
+from ..conversation import Call, Message, Request
+from ..decoding.weighing import Prompt, Scales, odds
+from ..dialects.dialect import as_json, call_json
+from ..engine.jobs import Generate, Score, Task, generate, score
+from ..fits.fit import squashed
+from ..mentions import english
+from ..mentions.mentions import Mentions
+from ..mentions.words import overlap
+from .strategy import MOST_CALLS, Proposal, Strategy
+
+_THINKING_TOKENS, _THOUGHT_ABOUT = 512, 5
+_LONGEST_DESCRIPTION = 240
+# With this lead in the ranking, the model is not asked which function.
+_CLEAR_LEAD = 0.15
+_MARGIN, _FLOOR = 5.0, -14.0
+# The log-odds of another call at which one is tried: with a number or a quotation still unused, and without.
+_MORE_WITH_LEFTOVERS, _MORE = -4.0, -1.0
+# Small models seldom decline in words, but they will name a function that stands for doing so.
+_REPLY = Function(name="reply_in_words", description="For small talk, or any request that no other function is for.")
+_ANY_TURNS = (Message("system", "\x00"), Message("user", "\x00"))
+
+
+class _Brief(Function):
+    def as_openai_tool(self) -> dict[str, object]:
+        summary = {"name": self.name, "description": self.description[:_LONGEST_DESCRIPTION]}
+        return {"type": "function", "function": summary}
+
+
+class Native(Strategy):
+    fitted = "granite"
+
+    @property
+    def converses(self) -> bool:
+        return self.dialect.converses and not self.toolgen
+
+    def _prompt(self, functions: Sequence[Function], messages: Sequence[Message], thought: str, written: str) -> Prompt:
+        dialect, encode = self.dialect, self.vocabulary.encode
+        text, other = dialect.prompt(messages, functions, bool(thought)), dialect.prompt(_ANY_TURNS, functions)
+        tokens = encode(text + thought + written)
+        return Prompt(tokens, (min(len(encode(commonprefix([text, other]))), len(tokens)) - 1,))
+
+    def _calls(self, calls: Sequence[Call]) -> str:
+        return self.dialect.opening + "".join(self.dialect.defused(call_json(c)) + self.dialect.between for c in calls)
+
+    def opening(
+        self, function: Function, messages: Sequence[Message], earlier: Sequence[Call] = (), thought: str = ""
+    ) -> Prompt:
+        start = f'{self._calls(earlier)}{{"name": {self.dialect.defused(as_json(function.name))}, "arguments":'
+        return self._prompt([function], messages, thought, start)
+
+    def practice(self, function: Function, messages: Sequence[Message], call: Call) -> tuple[list[int], str]:
+        return self._prompt([function], messages, "", self.dialect.opening).tokens, call_json(call)
+
+    def willingness(self, function: Function, messages: Sequence[Message], thought: str) -> Task[float]:
+        before, after = self._prompt([function], messages, thought, ""), self.opening(function, messages, (), thought)
+        shared = len(commonprefix([before.tokens, after.tokens]))
+        (begun,) = yield from score([Score(after.tokens[:shared], after.tokens[shared : shared + 1], keep=after.keep)])
+        logprob = min(begun.logprobs[0], -1e-4)
+        return logprob - math.log(-math.expm1(logprob))
+
+    def _listing(self, proposal: Proposal, written: str) -> Prompt:
+        # By name, so that neither the file's order nor the ranking's decides, and requests share a prefix.
+        functions = {c.function.name: c.function for c in sorted(proposal.candidates, key=lambda c: c.function.name)}
+        functions.setdefault(_REPLY.name, _REPLY)
+        listed = [_Brief(name=name, description=function.description) for name, function in functions.items()]
+        request = proposal.request
+        messages = [*request.turns, Message("user", request.text), *request.progress]
+        return self._prompt(listed, messages, proposal.thought, written)
+
+    def _names(self, proposal: Proposal, calls: Sequence[Call]) -> Task[dict[str, float]]:
+        prompt = self._listing(proposal, self._calls(calls) + '{"name":')
+        names = {f" {as_json(f.name)}": f.name for f in (*(c.function for c in proposal.candidates), _REPLY)}
+        weighed = yield from Scales(self.vocabulary, list(names), closed=True).weigh(prompt, _MARGIN, _FLOOR, ' "')
+        return {name: weighed.paths[text].logprob for text, name in names.items()}
+
+    def consult(self, proposal: Proposal) -> Task[None]:
+        if proposal.options.think:
+            yield from self._think(proposal)
+        best, *others = proposal.candidates
+        if not others or (best.score - others[0].score > _CLEAR_LEAD and not proposal.request.progress):
+            best.signals["clear_lead"] = 1.0
+            return
+        logprobs = yield from self._names(proposal, ())
+        likeliest = max(logprobs[candidate.function.name] for candidate in proposal.candidates)
+        for candidate in proposal.candidates:
+            logprob = logprobs[candidate.function.name]
+            candidate.signals |= {"likely": squashed(logprob - likeliest), "probability": math.exp(logprob)}
+        proposal.signals["replies"] = squashed(logprobs[_REPLY.name] - likeliest)
+
+    def _think(self, proposal: Proposal) -> Task[None]:
+        assert self.dialect.thinking
+        opening, closing = self.dialect.thinking
+        functions, end = [candidate.function for candidate in proposal.candidates[:_THOUGHT_ABOUT]], closing.strip()
+        prompt = self._prompt(functions, proposal.request.messages, opening, "")
+        job = Generate(prompt.tokens, _THINKING_TOKENS, sampling=proposal.options.sampling, keep=prompt.keep)
+        job.special, job.watch = frozenset(self.vocabulary.encode(end)[-1:]), lambda text: end in text
+        thought = (yield from generate(job)).text.partition(end)[0].strip()
+        proposal.thought = opening + self.dialect.defused(thought) + closing
+
+    def draft_calls(self, proposal: Proposal) -> Task[None]:
+        request, drafts, function = proposal.request, proposal.drafts, proposal.candidates[0].function
+        made = {call.name for call in request.calls_made}
+        # Unreminded, a small model stops after one result.
+        pending = [part for part, _ in (yield from self.parts(proposal)) if part.name not in made] if made else []
+        drafts.append((yield from self.fill(proposal, next(iter(pending), function))))
+        if made and not (pending or proposal.options.require_call) and drafts[0].willingness < 0:
+            drafts.clear()  # it has the results that it wanted
+        while drafts and len(drafts) < MOST_CALLS and (draft := (yield from self._following(proposal))):
+            if not proposal.options.multi:
+                proposal.left_out = draft.function
+                break
+            drafts.append(draft)
+
+    def _following(self, proposal: Proposal) -> Task[Draft | None]:
+        """The next call: of the last function again, else of one that the model names, else of another clause's."""
+        request, drafts = proposal.request, proposal.drafts
+        leftovers, last = _has_leftovers(request, drafts), drafts[-1]
+        if not english.SEVERAL.search(request.text) or (last.missing and not proposal.options.multi):
+            return None
+        least = (_MORE_WITH_LEFTOVERS if leftovers else _MORE) if proposal.options.multi else 0.0
+        called = {call.name for call in (*request.calls_made, *(draft.call for draft in drafts))}
+        wanted = [function for function, _ in (yield from self.parts(proposal)) if function.name not in called]
+        same = [draft.call for draft in drafts if draft.function.name == last.function.name]
+        if not last.missing and (yield from self._goes_on([last.function], last.messages, proposal, same)) > least:
+            wanted.insert(0, last.function)
+        for function in wanted:
+            draft = yield from self.fill(proposal, function, drafts)
+            if not draft.missing and all(draft.call != earlier.call for earlier in drafts):
+                return draft
+        return None
+
+    def _goes_on(
+        self, functions: Sequence[Function], messages: Sequence[Message], proposal: Proposal, calls: Sequence[Call]
+    ) -> Task[float]:
+        dialect, written = self.dialect, self._calls(calls)
+        endings = (written + '{"', written.removesuffix(dialect.between) + dialect.closing + dialect.end)
+        more, done = (self._prompt(functions, messages, proposal.thought, ending) for ending in endings)
+        return (yield from odds(more.tokens, done.tokens, more.keep))
+
+
+def _has_leftovers(request: Request, drafts: Sequence[Draft]) -> bool:
+    mentions, used = Mentions(Request(request.text)), [span for draft in drafts for span in draft.spans.values()]
+    spans = [n.span for n in mentions.numbers if n.reading == "written"]
+    spans += [marked.span for marked in mentions.marked if marked.kind == "quoted"]
+    return any(not any(overlap(span, other) for other in used) for span in spans)

@@ -1,0 +1,1 @@
+"""Examples of right answers, and what can be made of them with no training."""
