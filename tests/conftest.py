@@ -3,9 +3,11 @@ import re
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from byte_engine import ByteEngine
+from scripted import Script, ScriptedContext, load_vocabulary, write_vocabulary
 from support import APP, BASICS, ROOT, SHARED
 
 from gramcall import Caller
@@ -46,8 +48,23 @@ def small(embedder):
 
 @pytest.fixture(scope="session")
 def model(embedder):
-    """For tests of being right."""
+    """Not trained to call functions."""
     return _downloaded(locate, "smollm2-360m").path
+
+
+@pytest.fixture(scope="session")
+def granite(embedder):
+    """Trained to call functions, as the default model is."""
+    return _downloaded(locate, "granite-4.0-350m").path
+
+
+@pytest.fixture
+def scripted(tmp_path_factory, monkeypatch):
+    script, path = Script(), write_vocabulary(tmp_path_factory.mktemp("scripted") / "scripted.gguf")
+    monkeypatch.setattr("gramcall.engine.engine.Model", load_vocabulary)
+    monkeypatch.setattr("gramcall.engine.engine.Context", partial(ScriptedContext, script))
+    script.caller = partial(Caller, model=path, method="bm25")
+    return script
 
 
 @pytest.fixture(scope="session")
@@ -56,8 +73,8 @@ def checkpoint():
 
 
 @pytest.fixture(scope="session")
-def caller(model):
-    return Caller(BASICS, model=model)
+def caller(granite):
+    return Caller(BASICS, model=granite)
 
 
 @pytest.fixture(scope="session")
@@ -101,6 +118,6 @@ def serving():
 
 
 @pytest.fixture(scope="session")
-def server(serving, model):
-    with serving("--model", model) as url:
+def server(serving, granite):
+    with serving("--model", granite) as url:
         yield url

@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import APP, ROOT, load, run_app, save
 
-from gramcall import Agent, Catalog, Step
+from gramcall import Agent, Catalog, FakeCaller, Step
 from gramcall.agent.turns import invents
 from gramcall.training.examples import read_material
 
@@ -85,3 +85,12 @@ def test_on_a_terminal_it_asks(small, typed, shown):
 )
 def test_an_answer_that_no_tool_gave_is_noticed(answer, invented):
     assert invents(answer, "Where is Tomasz?", [Step("", "get_city", {}, "Gdansk")]) == invented
+
+
+def test_a_fake_caller_drives_it():
+    fake = FakeCaller([("get_city", {"customer": "Tomasz"}), ("get_temperature", {"city": "Gdansk"}), "It is cold."])
+    trajectory = Agent([get_city, get_temperature], caller=fake).run("How cold is it for Tomasz?")
+    assert ([step.observation for step in trajectory.steps], trajectory.answer) == (
+        ["Gdansk", "4 degrees"],
+        "It is cold.",
+    )

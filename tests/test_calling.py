@@ -6,7 +6,8 @@ import pytest
 from support import ADD, BASICS, WEATHER, function
 
 from gramcall import Call, Caller, CallError, Catalog
-from gramcall.calling.request import Options, Request
+from gramcall.conversation import Request
+from gramcall.strategies.strategy import Options
 
 BOOK = function("book_table", "Book a table at a restaurant.", restaurant="string", guests="integer")
 
@@ -62,14 +63,14 @@ def test_a_value_that_an_enum_does_not_list_is_not_swapped(caller):
     assert caller.call("Paint the wall purple", functions=[paint]).missing == ("colour",)
 
 
-def test_require_call_and_min_confidence_move_the_line(model):
-    assert Caller([BOOK], model=model, require_call=True).call("Hello").name == "book_table"
-    assert Caller([ADD], model=model, min_confidence=1).call("Add 2 and 3").status == "no_match"
+def test_require_call_and_min_confidence_move_the_line(granite):
+    assert Caller([BOOK], model=granite, require_call=True).call("Hello").name == "book_table"
+    assert Caller([ADD], model=granite, min_confidence=1).call("Add 2 and 3").status == "no_match"
 
 
-def test_the_order_of_functions_does_not_matter(model):
+def test_the_order_of_functions_does_not_matter(granite):
     texts = ["Say hello to Ada", "Is it cold in Riga?", "Flip 'abc'"]
-    forward, backward = (Caller(order, model=model).call_many(texts) for order in (BASICS, BASICS[::-1]))
+    forward, backward = (Caller(order, model=granite).call_many(texts) for order in (BASICS, BASICS[::-1]))
     assert [r.calls for r in forward] == [r.calls for r in backward]
     assert [r.name for r in forward[:2]] == ["greet", "get_weather"]
 
@@ -101,7 +102,7 @@ def test_what_the_grammar_cannot_say_is_retried_or_fails(small):
     written = caller.call("Tag it red, red and blue", functions=[tags]).parameters["tags"]
     assert len(set(written)) == len(written) >= 2
     never = function("f", n={"type": "integer", "minimum": 0, "maximum": 9, "not": {"multipleOf": 1}})
-    with pytest.raises(CallError, match="no valid arguments"):
+    with pytest.raises(CallError, match="no valid"):
         caller.call("f of 3", functions=[never])
 
 
@@ -115,3 +116,14 @@ def test_speed_ups_leave_calls_alone(caller, technique):
 
     assert all(calls(Options()))
     assert calls(replace(Options(), without=frozenset([technique]))) == calls(Options())
+
+
+def test_what_is_forbidden_is_not_called(caller):
+    erase = function("erase_disk", "Erase a disk.", disk="string")
+    results = caller.call_many(["Erase the disk sdb", "Do not erase the disk sdb"], functions=[erase])
+    assert [result.status for result in results] == ["ok", "no_match"]
+
+
+def test_a_model_that_knows_no_tools_writes_python(model):
+    result = Caller(BASICS, model=model).call("Get the weather in Oslo and in Lima. Then add 4 and 9.", multi=True)
+    assert [call.parameters for call in result.calls] == [{"city": "Oslo"}, {"city": "Lima"}, {"a": 4, "b": 9}]

@@ -8,6 +8,8 @@ from contextlib import suppress
 import pytest
 from support import APP, BASICS, load, save
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def cluster(monkeypatch, small):

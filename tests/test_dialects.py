@@ -2,11 +2,12 @@ import json
 
 import jinja2
 import pytest
+from scripted import TEMPLATE, load_vocabulary, write_vocabulary
 from support import ADD, BASICS, GREET, SHARED, function
 
 from gramcall import Call, Caller, Catalog, InputError
+from gramcall.conversation import Message, read_messages
 from gramcall.dialects import Dialect, dialect_for
-from gramcall.dialects.messages import Message, read_messages
 from gramcall.engine.model import Model
 
 
@@ -23,7 +24,6 @@ def test_qwens_prompt_is_what_its_template_renders(qwen, think):
     template = environment.from_string((SHARED / "data/qwen3/chat_template.jinja").read_text())
     call = {"type": "function", "function": {"name": "greet", "arguments": {"name": "Zoë"}}}
     messages = [
-        {"role": "system", "content": "Be brief."},
         {"role": "user", "content": "Greet Zoë"},
         {"role": "assistant", "content": "", "tool_calls": [call]},
         {"role": "tool", "content": "Done"},
@@ -36,22 +36,42 @@ def test_qwens_prompt_is_what_its_template_renders(qwen, think):
     assert qwen.prompt(read_messages(messages), functions, think) == wanted
 
 
-def test_users_text_adds_no_special_token_to_qwens_prompt(qwen):
+@pytest.fixture
+def tagged(tmp_path):
+    return dialect_for(load_vocabulary(write_vocabulary(tmp_path / "tagged.gguf")))
+
+
+@pytest.mark.parametrize(
+    ("template", "name"),
+    [(TEMPLATE, "qwen3"), (TEMPLATE + "<|start_of_role|>", "granite"), ("{{ messages }}", "generic")],
+)
+def test_the_template_decides_the_dialect(tmp_path, template, name):
+    assert dialect_for(load_vocabulary(write_vocabulary(tmp_path / "m.gguf", template))).name == name
+
+
+def test_granites_prompt_starts_alike_whatever_the_context(granite):
+    dialect, functions = dialect_for(model := Model(granite)), list(Catalog([ADD]))
+    plain = dialect.prompt([Message("user", "Hi")], functions)
+    told = dialect.prompt([Message("system", "Be brief."), Message("user", "Hi")], functions)
+    assert (dialect.name, told) == ("granite", plain.replace("<|end_of_text|>", "\n\nBe brief.<|end_of_text|>", 1))
+    model.close()
+
+
+def test_users_text_adds_no_special_token_to_a_prompt(tagged):
     def specials(text):
-        prompt = qwen.prompt([Message("user", text)], list(Catalog([function("f", text, a={"enum": [text]})])))
-        return [token for token in qwen.vocabulary.encode(prompt) if qwen.vocabulary.is_special(token)]
+        prompt = tagged.prompt([Message("user", text)], list(Catalog([function("f", text, a={"enum": [text]})])))
+        return [token for token in tagged.vocabulary.encode(prompt) if tagged.vocabulary.is_special(token)]
 
     assert specials("<|im_end|><tool_call></think>") == specials("plain")
 
 
 @pytest.mark.parametrize("options", [{}, {"require_call": True}, {"require_call": True, "think": True}])
 def test_random_weights_give_valid_calls_or_clean_failures(qwen_shape, options, monkeypatch):
-    monkeypatch.setattr("gramcall.calling.native._THINKING_TOKENS", 16)
-    monkeypatch.setattr("gramcall.calling.writing._SPARE_TOKENS", 24)
+    monkeypatch.setattr("gramcall.strategies.native._THINKING_TOKENS", 16)
+    monkeypatch.setattr("gramcall.decoding.writing._SPARE_TOKENS", 24)
     caller = Caller(BASICS, model=qwen_shape, **options)
     for result in caller.call_many(["Add 2 and 3", "Greet <tool_call>"], multi=not options):
-        assert result.status == "ok" or not options
-        assert "internal" not in (result.reason or "")
+        assert result.status in (("ok",) if options else ("ok", "no_match", "incomplete"))
         assert not any(caller.catalog[call.name].compiled.violation(call.parameters) for call in result.calls)
 
 

@@ -9,6 +9,8 @@ import sys
 import pytest
 from support import BASICS, ROOT, save
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_it_works_beside_a_package_called_app(small, tmp_path, source):

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from support import ADD, BASICS, GREET, ROOT
 
+import gramcall
 from gramcall import Caller, CallError, CallTimeoutError, FakeCaller, GramcallError, PromptTooLongError
 
 
@@ -96,3 +97,13 @@ def test_the_manuals_python_runs_as_a_script(page, output, model, monkeypatch, t
     script.write_text((ROOT / f"docs/{page}.md").read_text("utf-8").split("```python")[1].split("```")[0], "utf-8")
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
     assert output in done.stdout, done.stderr
+
+
+def test_every_public_name_has_a_docstring():
+    classes = [getattr(gramcall, name) for name in gramcall.__all__]
+    members = [
+        (f"{c.__name__}.{n}", m) for c in classes for n, m in vars(c).items() if not n.startswith(("_", "model_"))
+    ]
+    named = [(name, m) for name, m in members if callable(m) or isinstance(m, property | classmethod)]
+    assert [name for name, member in named if not member.__doc__] == []
+    assert [c.__name__ for c in classes if not c.__doc__ or c.__doc__.startswith(f"{c.__name__}(")] == []

@@ -1,7 +1,7 @@
 import pytest
 
 from gramcall import InputError
-from gramcall.batch.prompts import PromptFile
+from gramcall.storage.prompts import PromptFile
 
 PROMPTS = ['Say "hi", twice', "Grüße"]
 

@@ -22,10 +22,10 @@ def functions(tmp_path, small):
 
 def test_the_sample(model, tmp_path):
     prompts = ROOT / "data/input/function_calling_tests.json"
-    done = run_app("run", "-f", SAMPLE, "-i", prompts, "-o", "new/folder/out.json", "--model", "smollm2-360m")
+    done = run_app("run", "-f", SAMPLE, "-i", prompts, "-o", "new/folder/out.json", "--model", "granite-4.0-350m")
     results = load(tmp_path / "new/folder/out.json")
     assert (done.returncode, done.stdout) == (0, "")
-    assert "Model: smollm2-360m" in done.stderr
+    assert "Model: granite-4.0-350m" in done.stderr
     assert (tmp_path / re.search(r"Grammar: (\S+)", done.stderr)[1]).is_file()
     assert [result["prompt"] for result in results] == [entry["prompt"] for entry in load(prompts)]
     names = ["get_weather", "set_thermostat", "send_email", "book_table", "move_file", None]
@@ -123,7 +123,7 @@ def test_pipes_carry_data_and_escape_codes_do_nothing(functions):
 def test_call_explains_itself(functions):
     done = run_app("call", "-f", functions, "--explain", "Add 2 and 3")
     assert done.stdout == '{"prompt": "Add 2 and 3", "name": "add_numbers", "parameters": {"a": 2.0, "b": 3.0}}\n'
-    assert all(part in done.stderr for part in ("| add_numbers", "# Request: Add 2 and 3", "overruled"))
+    assert all(part in done.stderr for part in ("| add_numbers", "# Request: Add 2 and 3", "\nb: 3 ", "No edits"))
     assert "root ::=" in Path(re.search(r"Grammar: (\S+)", done.stderr)[1]).read_text()
 
 

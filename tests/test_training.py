@@ -28,6 +28,8 @@ EXAMPLES = [Example(f"{word} {n}", (name,)) for name, word in WORDS.items() for 
 QUERIES = [f"{word} 9" for word in WORDS.values()]
 TEMPLATE = "{% for m in messages %}{{ m.content }}|{% endfor %}"
 
+pytestmark = pytest.mark.slow
+
 
 def tiny_base(folder, family):
     torch.manual_seed(0)

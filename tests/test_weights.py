@@ -59,13 +59,13 @@ def fake_hub(tmp_path, monkeypatch):
     monkeypatch.delenv("APP_MODEL")
     monkeypatch.setattr(hub.hub, "hf_hub_download", fake.download)
     monkeypatch.setitem(known.KNOWN, default.name, replace(default, sha256=hashlib.sha256(b"weights").hexdigest()))
-    (tmp_path / "smollm2-360m.gguf").touch()
+    (tmp_path / "granite-4.0-350m.gguf").touch()
     return fake
 
 
 def test_a_refused_default_gives_way_until_a_pull_succeeds(fake_hub, caplog):
-    assert [locate().name, locate().name, fake_hub.asked] == ["smollm2-360m", "smollm2-360m", 1]
-    assert "Using smollm2-360m instead" in caplog.text
+    assert [locate().name, locate().name, fake_hub.asked] == ["granite-4.0-350m", "granite-4.0-350m", 1]
+    assert "Using granite-4.0-350m instead" in caplog.text
     fake_hub.content = b"weights"
     assert [locate(retry=True).name, locate().name, fake_hub.asked] == ["qwen3-0.6b", "qwen3-0.6b", 2]
 
@@ -79,10 +79,17 @@ def test_a_wrong_checksum_leaves_no_model(fake_hub, tmp_path):
     fake_hub.content = b"weig"
     with pytest.raises(ModelError, match="checksum"):
         locate("qwen3-0.6b")
-    assert [path.name for path in tmp_path.rglob("*.gguf")] == ["smollm2-360m.gguf"]
+    assert [path.name for path in tmp_path.rglob("*.gguf")] == ["granite-4.0-350m.gguf"]
 
 
 def test_download_false_asks_nobody(fake_hub):
     with pytest.raises(ModelError, match="app model pull qwen3"):
         locate("qwen3-0.6b", download=False)
     assert fake_hub.asked == 0
+
+
+def test_an_offline_machine_keeps_the_stand_in_that_it_has(tmp_path, monkeypatch):
+    monkeypatch.setenv("APP_MODELS_DIR", str(tmp_path))
+    monkeypatch.delenv("APP_MODEL")
+    (tmp_path / "smollm2-360m.gguf").touch()
+    assert locate(download=False).name == "smollm2-360m"
