@@ -8,6 +8,7 @@ from ..calling.pipeline import Pipeline
 from ..calling.result import Result
 from ..catalog import Catalog
 from ..conversation import Request
+from ..engine.engine import Pending
 from ..engine.jobs import Task
 from ..errors import GramcallError, InputError, ModelError
 from ..storage.prompts import Entry
@@ -50,7 +51,7 @@ class Answering:
     defaults: Defaults = Defaults()
     keep: tuple[str, ...] = ()
 
-    def _task(self, entry: Entry) -> Task[Result]:
+    def task(self, entry: Entry) -> Task[Result]:
         if entry.error:
             raise InputError(entry.error)
         try:
@@ -68,14 +69,17 @@ class Answering:
         def tasks() -> Iterator[Task[Result]]:
             for number, entry in enumerate(entries):
                 flying[number] = entry
-                yield self._task(entry)
+                yield self.task(entry)
 
         for number, pending in self.pipeline.engine.run_all(tasks()):
-            entry, error = flying.pop(number), pending.error
-            if isinstance(error, ModelError):  # every other entry would fail in the same way
-                raise error
-            reason = str(error) if isinstance(error, GramcallError) else f"internal error: {error!r}"
-            result = Result(prompt=entry.prompt, status="failed", reason=reason) if error else pending.value
-            kept = {name: entry.get(name) for name in self.keep}
-            details = details_row(entry.index, result, pending.seconds, pending.evaluated)
-            yield Row(result=result_row(result, self.options.multi) | kept, details=details)
+            if isinstance(pending.error, ModelError):  # every other entry would fail in the same way
+                raise pending.error
+            yield self.row(flying.pop(number), pending)
+
+    def row(self, entry: Entry, pending: Pending[Result]) -> Row:
+        error = pending.error
+        reason = str(error) if isinstance(error, GramcallError) else f"internal error: {error!r}"
+        result = Result(prompt=entry.prompt, status="failed", reason=reason) if error else pending.value
+        kept = {name: entry.get(name) for name in self.keep}
+        details = details_row(entry.index, result, pending.seconds, pending.evaluated)
+        return Row(result=result_row(result, self.options.multi) | kept, details=details)

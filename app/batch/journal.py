@@ -1,13 +1,14 @@
 """Rows on disk as they are finished, in any order, so that a run can stop anywhere and go on."""
 
 import json
-import sys
 import tempfile
 from array import array
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, TypedDict
+
+import portalocker
 
 from ..errors import InputError
 from ..storage.files import STANDARD_STREAM, to_json
@@ -22,13 +23,11 @@ class Row(TypedDict):
 
 
 def _lock(file: IO[bytes], path: Path) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"{path}: another run is writing these results") from None
+    try:
+        portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE | portalocker.LockFlags.NON_BLOCKING)
+    except portalocker.AlreadyLocked:
+        file.close()
+        raise InputError(f"{path}: another run is writing these results") from None
 
 
 class Journal:
@@ -94,11 +93,20 @@ class Journal:
         """Once the results are written, the journal is needed only to retry failures."""
         if self.failed:
             self._append(_FINISHED)
-        elif self.path:
-            self.path.unlink(missing_ok=True)
+        else:
+            self._remove()
+
+    def _remove(self) -> None:
+        if path := self.path:
+            self.path = None
+            try:
+                path.unlink(missing_ok=True)
+            except PermissionError:  # Windows deletes no open file
+                self._file.close()
+                path.unlink(missing_ok=True)
 
     def close(self) -> None:
-        if self.path and not len(self):
-            self.path.unlink(missing_ok=True)
+        if not len(self):
+            self._remove()
         with suppress(OSError):  # on a full disk the last line is lost, and is done again
             self._file.close()

@@ -39,7 +39,7 @@ def _sheet_rows(row: Row) -> Iterator[dict[str, Any]]:
         about |= {"status": details["status"], "confidence": details["confidence"], "name": call["name"]}
         given = {key: value for key, value in (own | about).items() if value is not None}
         values = {sheets.PARAMETER + key: sheets.cell_of(value) for key, value in call["parameters"].items()}
-        yield dict.fromkeys(own | about, "") | {key: sheets.cell_of(value) for key, value in given.items()} | values
+        yield dict.fromkeys(own | about, "") | {key: sheets.label_cell(value) for key, value in given.items()} | values
 
 
 def write_sheet(path: Path, rows: Callable[[], Iterable[Row]]) -> None:

@@ -3,15 +3,19 @@
 import json
 import math
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from .. import limits
 from ..errors import InputError
 from .files import read_text
+from .tidying import is_aside, tidied
 
 LINES_SUFFIXES = (".jsonl", ".ndjson")
 YAML_SUFFIXES = (".yaml", ".yml")
+_CHUNK = 2**22
 
 
 def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -25,9 +29,34 @@ def _refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return members
 
 
-def parse_json(text: str, source: object, first_line: int = 1, *, unique_keys: bool = False) -> Any:
+def _too_many(source: object) -> InputError:
+    return InputError(f"{source}: holds more than the limit of {limits.DOCUMENT_VALUES:,} values")
+
+
+def check_count(text: str, source: object) -> None:
+    """Counts the commas outside strings, since parsed values take many times the memory of their text."""
+    if len(text) <= limits.DOCUMENT_VALUES or text.count(",") < limits.DOCUMENT_VALUES:
+        return
+    import numpy as np
+
+    commas, in_string, rest = 0, False, b""
+    for start in range(0, len(text), _CHUNK):
+        chunk = (rest + text[start : start + _CHUNK].encode(errors="replace")).replace(b"\\\\", b"")
+        rest, codes = b"\\" * chunk.endswith(b"\\"), np.frombuffer(b" " + chunk.replace(b'\\"', b""), np.uint8)
+        quoted = np.logical_xor.accumulate(codes == ord('"')) ^ in_string
+        commas, in_string = commas + int(((codes == ord(",")) & ~quoted).sum()), bool(quoted[-1])
+        if commas >= limits.DOCUMENT_VALUES:
+            raise _too_many(source)
+
+
+def parse_json(text: str, source: object, first_line: int = 1, *, unique_keys: bool = False, tidy: bool = False) -> Any:
+    """With `tidy`, comments, trailing commas and a Markdown fence are passed over."""
+    check_count(text, source)
+    hook = _refuse_repeated_keys if unique_keys else None
     try:
-        return json.loads(text, object_pairs_hook=_refuse_repeated_keys if unique_keys else None)
+        with suppress(*[json.JSONDecodeError] * tidy):
+            return json.loads(text, object_pairs_hook=hook)
+        return json.loads(tidied(text), object_pairs_hook=hook)
     except json.JSONDecodeError as error:
         place = f"line {error.lineno + first_line - 1}, column {error.colno}"
         raise InputError(f"{source}, {place}: not valid JSON: {error.msg}") from error
@@ -44,15 +73,23 @@ def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+def json_lines(text: str) -> Iterator[tuple[int, str]]:
+    return ((number, line) for number, line in numbered_lines(text) if not is_aside(line))
+
+
+def _parsed(text: str) -> Any:
+    with suppress(InputError):
+        return parse_json(text, "", tidy=True)
+    return None
+
+
 def holds_json_lines(path: Path, text: str) -> bool:
-    """Whether there is a value on each line. Some data sets name such files `.json`."""
+    """Whether there is a value on each line, whatever the file is called."""
+    first, *rest = [line for _, line in islice(json_lines(text), 2)] or [""]
     if path.suffix.lower() in LINES_SUFFIXES:
-        return True
-    first, _, rest = text.strip().partition("\n")
-    try:
-        return bool(rest) and isinstance(json.loads(first), dict | str)
-    except (ValueError, RecursionError):
-        return False
+        opens_one = first.lstrip()[:1] == "[" or first.strip() == "{"
+        return not (opens_one and isinstance(_parsed(text), list | dict))
+    return bool(rest) and isinstance(_parsed(first), dict | str)
 
 
 def parse_yaml(text: str, source: object) -> Any:
@@ -63,6 +100,8 @@ def parse_yaml(text: str, source: object) -> Any:
     class DatesAsText(SafeConstructor):
         pass
 
+    if text.count("\n") + text.count(",") > limits.DOCUMENT_VALUES:
+        raise _too_many(source)
     DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
     reader = YAML(typ="safe", pure=True)
     reader.Constructor = DatesAsText
@@ -87,7 +126,7 @@ def check_plain(document: Any, source: object) -> None:
             if isinstance(value, dict | list | tuple):
                 count += len(value)
                 if count > limits.DOCUMENT_VALUES:
-                    raise InputError(f"{source}: holds more than the limit of {limits.DOCUMENT_VALUES:,} values")
+                    raise _too_many(source)
                 below.extend(value.values() if isinstance(value, dict) else value)
             elif not (value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))):
                 raise InputError(f"{source}: {value!r:.60} is not a JSON value")
@@ -97,16 +136,20 @@ def check_plain(document: Any, source: object) -> None:
     raise InputError(f"{source}: nested deeper than the limit of {limits.NESTING} levels")
 
 
-def read_document(path: Path) -> Any:
-    """A whole file as one value; JSON Lines give a list."""
-    text = read_text(path)
+def parse_document(text: str, path: Path) -> Any:
+    """A whole file's text as one value; JSON Lines give a list."""
     if not text.strip():
         raise InputError(f"{path}: the file is empty")
     if path.suffix.lower() in YAML_SUFFIXES:
         document = parse_yaml(text, path)
     elif holds_json_lines(path, text):
-        document = [parse_json(line, path, number, unique_keys=True) for number, line in numbered_lines(text)]
+        check_count(text, path)
+        document = [parse_json(line, path, number, unique_keys=True, tidy=True) for number, line in json_lines(text)]
     else:
-        document = parse_json(text, path, unique_keys=True)
+        document = parse_json(text, path, unique_keys=True, tidy=True)
     check_plain(document, path)
     return document
+
+
+def read_document(path: Path) -> Any:
+    return parse_document(read_text(path), path)

@@ -18,16 +18,19 @@ _UNSAFE = re.compile("[\x7f-\x9f\ud800-\udfff]")
 
 
 def read_text(path: Path) -> str:
+    too_large = InputError(f"{path}: larger than the limit of {limits.FILE_BYTES // 2**20} MiB; split it")
     try:
         if path == STANDARD_STREAM:
             data = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
+        elif path.stat().st_size > limits.FILE_BYTES:
+            raise too_large
         else:
             with path.open("rb") as file:
                 data = file.read(limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
     if len(data) > limits.FILE_BYTES:
-        raise InputError(f"{path}: larger than the limit of {limits.FILE_BYTES // 2**20} MiB; split it")
+        raise too_large
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

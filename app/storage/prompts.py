@@ -4,12 +4,13 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from .. import limits
 from ..errors import InputError
-from .documents import YAML_SUFFIXES, check_plain, holds_json_lines, numbered_lines, parse_json, parse_yaml
+from .documents import YAML_SUFFIXES, check_plain, holds_json_lines, json_lines, numbered_lines, parse_json, parse_yaml
 from .files import STANDARD_STREAM, read_text
 
 _DELIMITERS = ",;\t|"
@@ -45,15 +46,15 @@ class _Broken:
 class PromptFile:
     """Holds the text and parses entries as they are asked for, so that memory does not grow with their number."""
 
-    def __init__(self, path: Path, prompt_field: str = "prompt") -> None:
+    def __init__(self, path: Path, prompt_field: str = "prompt", text: str | None = None) -> None:
         """`prompt_field` may name several, with commas; the prompt is then their texts, a line apart."""
         self.path, self.field = path, _key(prompt_field)
         self._parts = [_key(name) for name in prompt_field.split(",")]
-        self.text = read_text(path)
+        self.text = read_text(path) if text is None else text
         self.name = "standard input" if path == STANDARD_STREAM else str(path)
         suffix = path.suffix.lower()
         self.kind = {".txt": "text", ".csv": "table", ".tsv": "table"}.get(suffix, "document")
-        if suffix == "" and self.text.lstrip()[:1] not in ("[", "{", '"'):
+        if not self.text.strip() or (suffix == "" and not self.text.lstrip().startswith(("[", "{", '"', "```"))):
             self.kind = "text"
         elif self.kind == "document" and suffix not in YAML_SUFFIXES and holds_json_lines(path, self.text):
             self.kind = "lines"
@@ -75,6 +76,11 @@ class PromptFile:
         if unusable == self._count > 0:
             raise InputError(str(first_error))
 
+    @property
+    def has_asides(self) -> bool:
+        """Whether lines of JSON were passed over as comments."""
+        return self.kind == "lines" and self._count != sum(1 for _ in numbered_lines(self.text))
+
     def __len__(self) -> int:
         return self._count
 
@@ -82,9 +88,8 @@ class PromptFile:
         return (self._entry(index, place, given) for index, (place, given) in enumerate(self._given()))
 
     def _document(self, suffix: str) -> list[Any]:
-        if not self.text.strip():
-            raise InputError(f"{self.name}: the file is empty")
-        document = (parse_yaml if suffix in YAML_SUFFIXES else parse_json)(self.text, self.name)
+        parse = parse_yaml if suffix in YAML_SUFFIXES else partial(parse_json, tidy=True)
+        document = parse(self.text, self.name) if next(json_lines(self.text), None) else []
         if isinstance(document, dict):
             fields = {_key(key): value for key, value in document.items()}
             wrapped = [fields[key] for key in _WRAPPERS if isinstance(fields.get(key), list)]
@@ -99,9 +104,9 @@ class PromptFile:
         elif self.kind == "table":
             yield from self._rows()
         else:
-            for number, line in numbered_lines(self.text):
+            for number, line in (numbered_lines if self.kind == "text" else json_lines)(self.text):
                 try:
-                    given = line if self.kind == "text" else parse_json(line, self.name, number)
+                    given = line if self.kind == "text" else parse_json(line, self.name, number, tidy=True)
                 except InputError as error:
                     given = _Broken(line, str(error))
                 yield f"{self.name}, line {number}", given

@@ -27,6 +27,11 @@ def cell_of(value: Any) -> str:
     return _GUARD * (isinstance(value, int) and abs(value) >= 10**15) * 2 + to_json(value)
 
 
+def label_cell(value: Any) -> str:
+    """For a column that is never read by type. A short whole number comes back as it went."""
+    return value if isinstance(value, str) and re.fullmatch("[1-9][0-9]{0,8}", value) else cell_of(value)
+
+
 def value_of(cell: str) -> Any:
     """For a parameter that takes more than text. Spreadsheets write TRUE, and in many countries 2,5."""
     if re.fullmatch(r"''-?\d{16,400}", cell):
