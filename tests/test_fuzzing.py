@@ -12,7 +12,7 @@ from gramcall import Catalog, InputError
 from gramcall.catalog import compile_schema
 from gramcall.catalog.spellings import KEYWORDS
 from gramcall.grammar import call_grammar, value_grammar
-from gramcall.schema.ecma import matches
+from gramcall.schema.matching import matches
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 300))
 KEYS = [*sorted(KEYWORDS), "name", "parameters", "tools", "function", "api_list", "args_names", "nullable"]

@@ -8,11 +8,14 @@ from ..catalog import Function
 from ..catalog.spellings import ignored_keywords
 from ..schema.automaton import complement
 from ..schema.shapes import Constant, Node, Text
+from .call_form import JSON_CALL, CallForm
 from .grammar import Grammar
+from .notation import Notation
 from .rules import EMPTY, Characters, Expression, Literal, Repeat, Token, choice, sequence
 from .ruleset import RuleSet
-from .scalars import spelled
-from .values import value_rule
+from .values import arguments_rule, member_rule, value_rule
+
+_ANYTHING = Repeat(Characters(complement(((0, 8),))))
 
 
 def _finished(rules: RuleSet, title: str, afterwards: Iterable[str] = (), ignored: Iterable[str] = ()) -> Grammar:
@@ -20,18 +23,18 @@ def _finished(rules: RuleSet, title: str, afterwards: Iterable[str] = (), ignore
     return Grammar(rules.rules, rules.comments, title, tuple(afterwards), tuple(ignored))
 
 
-def call_grammar(functions: Iterable[Function], opening: str = "") -> Grammar:
-    """One call, `{"name": …, "arguments": {…}}`, to any of the functions."""
-    functions, rules = list(functions), RuleSet()
+def call_grammar(functions: Iterable[Function], form: CallForm = JSON_CALL) -> Grammar:
+    """One call to any of the functions; by default `{"name": …, "arguments": {…}}`."""
+    functions, rules = list(functions), RuleSet(form.notation)
 
     def call() -> Expression:
         branches: dict[str, Expression] = {}
         for function in functions:
-            arguments = value_rule(rules, function.compiled.root, function.name)
+            arguments = arguments_rule(rules, function.compiled.root, function.name)
             if function.compiled.members:
                 rules.comments.setdefault(getattr(arguments, "name", ""), f"{function.name}: {function.description}")
-            branches[spelled(function.name)] = sequence(', "arguments": ', arguments)
-        return sequence(opening, '{"name": ', rules.trie(branches, "name"), "}")
+            branches[form.name(function.name)] = sequence(form.after_name, arguments)
+        return sequence(form.before_name, rules.trie(branches, "name"), form.after_arguments)
 
     rules.rule("root", "root", call, "The names form a trie, and each leads to its own arguments")
     afterwards = [f"{f.name}: {note}" for f in functions for note in f.compiled.checked_afterwards]
@@ -63,15 +66,23 @@ def argument_grammar(node: Node, lead: str, ends: str, python: bool = False, raw
             options.append(sequence('r"', Repeat(Characters(complement(((0, 31), (34, 34))))), '"'))
         elif rest:
             options.append(value_rule(rules, replace(node, shapes=rest, unconstrained=False) if words else node))
-        return sequence(
-            lead,
-            choice(options),
-            choice(map(Literal, ends)) if ends else EMPTY,
-            Repeat(Characters(complement(((0, 8),)))),
-        )
+        return sequence(lead, choice(options), choice(map(Literal, ends)) if ends else EMPTY, _ANYTHING)
 
     rules.rule("root", "root", root)
     return _finished(rules, "One argument of a call")
+
+
+@lru_cache(maxsize=1024)
+def noted_grammar(node: Node, notation: Notation, lead: str, ends: tuple[str, ...], whole: bool = False) -> Grammar:
+    """The same in another notation. With `whole`, the node is all of the arguments."""
+    rules = RuleSet(notation)
+
+    def root() -> Expression:
+        value = arguments_rule(rules, node) if whole else member_rule(rules, node, notation.arguments)
+        return sequence(lead, value, choice(map(Literal, ends)), _ANYTHING)
+
+    rules.rule("root", "root", root)
+    return _finished(rules, "All the arguments of a call" if whole else "One argument of a call")
 
 
 def choice_grammar(words: Iterable[str]) -> Grammar:

@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from itertools import groupby
 
+from ..schema.automaton import Automaton
+from .notation import JSON, Notation
 from .rules import EMPTY, Characters, Expression, Literal, Reference, Repeat, choice, sequence
 
 # llama.cpp refuses a larger minimum, and silently drops a larger maximum.
@@ -15,10 +17,12 @@ _INLINE_LEAVES = 8
 
 
 class RuleSet:
-    def __init__(self) -> None:
+    def __init__(self, notation: Notation = JSON) -> None:
+        self.notation = notation
         self.rules: dict[str, Expression] = {}
         self.comments: dict[str, str] = {}
         self._by_key: dict[Hashable, Reference] = {}
+        self._automata: dict[Automaton, int] = {}
         self._uses: dict[str, int] = {}
         self._waiting: deque[tuple[str, Callable[[], Expression]]] = deque()
 
@@ -35,6 +39,10 @@ class RuleSet:
             self._by_key[key] = Reference(name)
             self._waiting.append((name, body))
         return self._by_key[key]
+
+    def number_of(self, automaton: Automaton) -> int:
+        """Equal automata share their rules."""
+        return self._automata.setdefault(automaton, len(self._automata))
 
     def finish(self) -> None:
         while self._waiting:

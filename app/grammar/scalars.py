@@ -1,68 +1,98 @@
-"""Rules for strings and numbers, spelled as `json.dumps(…, ensure_ascii=False)` spells them."""
+"""Rules for strings and numbers. In JSON they are spelled as `json.dumps(…, ensure_ascii=False)` spells them."""
 
-import json
-from typing import Any
+from contextlib import suppress
+from functools import lru_cache
 
-from ..schema.automaton import EVERYTHING, Automaton, Ranges, complement, overlap
+from ..schema.automaton import EVERYTHING, Automaton, Ranges, TooComplexError, complement, of_length, overlap
+from ..schema.formats import FORMATS
+from ..schema.patterns import translate
 from ..schema.shapes import Number, Text
+from .integers import integer_range
 from .rules import EMPTY, Characters, Expression, Literal, Repeat, characters, choice, optional, sequence
 from .ruleset import RuleSet
 
-_ESCAPED: Ranges = ((0, 31), (34, 34), (92, 92))
-# Positive ranges: a negated class would let invalid UTF-8 through.
-_PLAIN = complement(_ESCAPED)
 _DIGIT = characters("09")
 _HEX = characters("09AFaf")
 
 
-def spelled(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
+def _needing_escape(quote: str) -> Ranges:
+    return ((0, 31), (ord(quote), ord(quote)), (92, 92)) if quote else ()
 
 
-def _any_character(rules: RuleSet) -> Expression:
+def _any_character(rules: RuleSet, quote: str) -> Expression:
     def body() -> Expression:
         not_surrogate = [sequence(characters("09ACEFacef"), _HEX), sequence(characters("DDdd"), characters("07"))]
-        escape = choice([characters('""//\\\\bbffnnrrtt'), sequence("u", choice(not_surrogate), _HEX, _HEX)])
-        return choice([Characters(_PLAIN), sequence("\\", escape)])
+        escape = choice([characters(quote * 2 + "//\\\\bbffnnrrtt"), sequence("u", choice(not_surrogate), _HEX, _HEX)])
+        # Positive ranges: a negated class would let invalid UTF-8 through.
+        return choice([Characters(complement(_needing_escape(quote))), sequence("\\", escape)])
 
-    return rules.rule("char", "char", body, "One character of a JSON string")
+    return rules.rule(("char", quote), "char", body, "One character of a JSON string")
 
 
-def _character(rules: RuleSet, ranges: Ranges) -> Expression:
-    if ranges == EVERYTHING:
-        return _any_character(rules)
-    plain = overlap(ranges, _PLAIN)
+def _character(rules: RuleSet, ranges: Ranges, quote: str, hint: str) -> Expression:
+    """With no `quote`, nothing is escaped."""
+    if ranges == EVERYTHING and quote:
+        return _any_character(rules, quote)
+    plain, escaped = overlap(ranges, complement(_needing_escape(quote))), overlap(ranges, _needing_escape(quote))
     options: list[Expression] = [Characters(plain)] if plain else []
     if len(plain) == 1 and plain[0][0] == plain[0][1]:
         options = [Literal(chr(plain[0][0]))]
-    if escapes := [spelled(chr(point))[1:-1] for a, b in overlap(ranges, _ESCAPED) for point in range(a, b + 1)]:
-        return rules.rule(ranges, "class", lambda: choice([*options, rules.trie(dict.fromkeys(escapes, EMPTY), "esc")]))
-    return options[0] if len(plain) < 8 else rules.named(options[0], "class")
+    if escapes := {rules.notation.escaped(chr(point), quote): EMPTY for a, b in escaped for point in range(a, b + 1)}:
+        return rules.rule(
+            (ranges, quote), f"{hint}-char", lambda: choice([*options, rules.trie({**escapes}, "escape")])
+        )
+    return options[0]
 
 
-def _automaton(rules: RuleSet, automaton: Automaton, hint: str, comment: str) -> Expression:
+def _automaton(rules: RuleSet, automaton: Automaton, hint: str, comment: str, quote: str = "") -> Expression:
     """A rule for each state; none is left-recursive, since each reads a character first."""
+    key = rules.number_of(automaton)
 
     def state(number: int) -> Expression:
         def body() -> Expression:
-            steps = [sequence(_character(rules, ranges), state(target)) for ranges, target in automaton.edges[number]]
+            steps = [sequence(_character(rules, on, quote, hint), state(to)) for on, to in automaton.edges[number]]
             return choice(steps + [EMPTY] * (number in automaton.accepting))
 
         if not automaton.edges[number]:
             return EMPTY
-        return rules.rule((id(automaton), number), hint, body, "" if number else comment)
+        return rules.rule((key, number, quote), hint, body, "" if number else comment)
 
     return state(0)
 
 
+@lru_cache(maxsize=256)
+def _without(shape: Text, mark: str) -> Automaton:
+    free = ~translate("".join(f"\\u{ord(character):04x}" for character in mark))[0]
+    with suppress(TooComplexError):  # validation has the last word
+        return (
+            narrowed
+            if (narrowed := free & (shape.automaton or of_length(shape.shortest, shape.longest))).edges
+            else free
+        )
+    return free
+
+
+def bare_text_rule(rules: RuleSet, shape: Text, mark: str, hint: str) -> Expression:
+    """Text with no escapes, which so cannot hold the `mark` that ends it."""
+    return _automaton(rules, _without(shape, mark), "text" if shape == Text() else f"{hint}-text", shape.note)
+
+
 def text_rule(rules: RuleSet, shape: Text, hint: str) -> Expression:
-    if shape.automaton:
-        return sequence('"', _automaton(rules, shape.automaton, f"{hint}-text", shape.note), '"')
-    text = sequence('"', rules.repeat(_any_character(rules), shape.shortest, shape.longest, "char"), '"')
-    return rules.named(text, "string" if shape == Text() else f"{hint}-string")
+    def quoted(quote: str) -> Expression:
+        if not rules.notation.escapes:
+            return sequence(quote, bare_text_rule(rules, shape, quote, hint), quote)
+        if shape.automaton:
+            name = shape.note if shape.note in FORMATS else f"{hint}-text"
+            return sequence(quote, _automaton(rules, shape.automaton, name, shape.note, quote), quote)
+        text = sequence(quote, rules.repeat(_any_character(rules, quote), shape.shortest, shape.longest, "char"), quote)
+        return rules.named(text, "string" if shape == Text() else f"{hint}-string")
+
+    return choice(map(quoted, rules.notation.quotes))
 
 
 def number_rule(rules: RuleSet, shape: Number, hint: str) -> Expression:
+    if shape.integer and (shape.low or shape.high) and not shape.steps and shape.has_short_bounds:
+        return rules.rule(shape, hint, lambda: integer_range(shape), shape.note)
     if shape.spellings:
         return choice(sequence(sign, _automaton(rules, digits, hint, shape.note)) for sign, digits in shape.spellings)
     whole = choice([Literal("0"), sequence(characters("19"), Repeat(_DIGIT))])

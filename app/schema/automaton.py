@@ -47,6 +47,14 @@ class Automaton:
     edges: tuple[tuple[tuple[Ranges, int], ...], ...]
     accepting: frozenset[int]
 
+    def accepts(self, text: str) -> bool:
+        state = 0 if self.edges else None
+        for point in map(ord, text):
+            if state is None:
+                break
+            state = next((target for ranges, target in self.edges[state] if contains(ranges, point)), None)
+        return state in self.accepting
+
     def __and__(self, other: "Automaton") -> "Automaton":
         def step(state: tuple[int, int]) -> Iterator[tuple[Ranges, tuple[int, int]]]:
             for ours, left in self.edges[state[0]]:

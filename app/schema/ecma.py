@@ -13,7 +13,6 @@ _SPACE: Ranges = (
     *((9, 13), (32, 32), (0xA0, 0xA0), (0x1680, 0x1680), (0x2000, 0x200A)),
     *((0x2028, 0x2029), (0x202F, 0x202F), (0x205F, 0x205F), (0x3000, 0x3000)),
 )
-_MATCH_SECONDS = 1.0
 
 
 @lru_cache(maxsize=64)
@@ -63,11 +62,3 @@ def to_python(pattern: str) -> str:
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         raise ValueError(getattr(error, "msg", "it is too large")) from error
     return translated
-
-
-def matches(pattern: str, text: str) -> bool:
-    """A match that backtracks without end counts as none."""
-    try:
-        return regex.search(to_python(pattern), text, regex.ASCII, timeout=_MATCH_SECONDS) is not None
-    except (TimeoutError, regex.error):
-        return False

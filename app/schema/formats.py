@@ -24,13 +24,15 @@ def _ipv6() -> str:
     return "|".join(forms)
 
 
-def _uri() -> str:
+def _uri(relative: bool = False) -> str:
     def character(extra: str) -> str:
         return rf"(?:[\w.~!$&'()*+,;={extra}-]|%{_HEX}{{2}})"
 
     host = rf"(?:{character('')}*|\[(?:{_ipv6()})\])"
     place = rf"//(?:{character(':')}*@)?{host}(?::\d*)?(?:/{character(':@/')}*)?|(?!//){character(':@/')}*"
-    return rf"[A-Za-z][A-Za-z0-9+.-]*:(?:{place})(?:\?{character(':@/?')}*)?(?:#{character(':@/?')}*)?"
+    # Without a scheme, a colon in the first segment would read as one.
+    start = "(?:[A-Za-z][A-Za-z0-9+.-]*:" + "|(?![^/?#]*:)" * relative + ")"
+    return rf"{start}(?:{place})(?:\?{character(':@/?')}*)?(?:#{character(':@/?')}*)?"
 
 
 FORMATS = {
@@ -44,6 +46,7 @@ FORMATS = {
         "email": rf"{_MAILBOX}(?:\.{_MAILBOX})*@{_LABEL}(?:\.{_LABEL})*",
         "hostname": rf"{_LABEL}(?:\.{_LABEL})*",
         "uri": _uri(),
+        "uri-reference": _uri(relative=True),
         "ipv4": _IPV4,
         "ipv6": _ipv6(),
     }.items()

@@ -1,7 +1,7 @@
 """Builds the graph of nodes for a schema, and prunes what nothing satisfies."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from typing import Any
 
@@ -9,8 +9,8 @@ from .. import limits
 from ..errors import DefinitionError
 from .automaton import TooComplexError
 from .combinators import Plain, alternatives, opposite
-from .ecma import matches
 from .formats import FORMATS
+from .matching import matches
 from .patterns import translate
 from .scalars import Defer, number_shape, refused_values, size_bounds, text_shape, values
 from .shapes import Array, Constant, Member, Node, Number, Object, Shape, Text
@@ -24,15 +24,41 @@ TYPE_KEYWORDS = {
 }
 NOTES = ("description", "title", "default", "format", "examples")
 _ALL_TYPES = ("string", "number", "integer", "boolean", "null", "array", "object")
+_IDLE: dict[str, tuple[Any, ...]] = {
+    "additionalProperties": (True, {}),
+    "items": (True, {}),
+    "required": ([],),
+    "uniqueItems": (False,),
+}
+_KINDS_OF = {str: ("string",), int: ("integer", "number"), float: ("number",), bool: ("boolean",)}
 _CHECKED_AFTERWARDS = ("contains", "minContains", "maxContains", "unevaluatedItems", "unevaluatedProperties")
 # The grammar remembers which of this many choices an array of unique items has used.
 UNIQUE_CHOICES = 7
 
 
+def _saying(part: Plain) -> set[str]:
+    """Its keywords, without those that allow everything."""
+    return {keyword for keyword, value in part.items() if value not in _IDLE.get(keyword, ())}
+
+
+def _is_of(value: Any, kinds: list[str]) -> bool:
+    """Where its Python type settles it."""
+    return not {*_KINDS_OF.get(type(value), ())}.isdisjoint(kinds)
+
+
+def _still_open(part: Plain, listed: list[Any], exclusive: dict[int, bool]) -> Plain:
+    """Without what a value of `listed` is known to meet. Checking that would take the square of their number."""
+    if (options := part.get("oneOf")) and id(options) not in exclusive:
+        constants = [option.get("const") for option in options if isinstance(option, dict) and "const" in option]
+        exclusive[id(options)] = len({c for c in constants if isinstance(c, Hashable)}) == len(options)
+    settled = {"allOf", "anyOf", "$ref", *["oneOf"] * exclusive.get(id(options), False)}
+    return {key: value for key, value in part.items() if key not in settled and value is not listed}
+
+
 def _allowed_types(parts: list[Plain]) -> list[str]:
     declared = [{kind} if isinstance(kind, str) else set(kind) for kind in values(parts, "type")]
     if not declared:  # a schema that lists properties and no type means an object
-        implied = {kind for kind, keywords in TYPE_KEYWORDS.items() if any(keywords & part.keys() for part in parts)}
+        implied = {kind for kind, keywords in TYPE_KEYWORDS.items() if any(keywords & _saying(part) for part in parts)}
         implied |= {"string" for name in values(parts, "format") if name in FORMATS}
         declared = [implied] if implied else []
     allowed = [k for k in _ALL_TYPES if all(k in kinds or (k == "integer" and "number" in kinds) for kinds in declared)]
@@ -73,6 +99,7 @@ class NormalForm:
         def defer(keyword: str) -> None:
             self.deferred[f"{node.path or 'parameters'}: {keyword}"] = None
 
+        exclusive: dict[int, bool] = {}
         for parts in alternatives(self._document, schemas):
             kinds = _allowed_types(parts)
             if any("type" in part for part in parts):
@@ -82,14 +109,13 @@ class NormalForm:
             listed = values(parts, "enum") + [[value] for value in values(parts, "const")]
             if listed:
                 plain = len(listed) == 1 and all(part.keys() <= {"type", "enum", *NOTES} - {"format"} for part in parts)
+                shortest = min(listed, key=len)
+                others = {"allOf": [_still_open(part, shortest, exclusive) for part in parts]}
                 node.shapes += [
-                    Constant(value)
-                    for value in min(listed, key=len)
-                    if (plain and isinstance(value, str) and "string" in kinds)
-                    or self._is_valid(value, {"allOf": schemas})
+                    Constant(v) for v in shortest if (plain and _is_of(v, kinds)) or self._is_valid(v, others)
                 ]
                 continue
-            node.unconstrained |= all(part.keys() <= {*NOTES} - {"format"} for part in parts)
+            node.unconstrained |= all(_saying(part) <= {*NOTES} - {"format"} for part in parts)
             for part in parts:
                 self._defer_unsaid(part, defer)
             for kind in kinds:
@@ -170,6 +196,9 @@ class NormalForm:
                 with suppress(TooComplexError):
                     outside.append(translate(other)[0])
             for way in alternatives(self._document, values(parts, "propertyNames")):
+                if any("type" in part for part in way) and "string" not in _allowed_types(way):
+                    self.left_out.append(path)  # a key is always text
+                    continue
                 rules = [*way, {"not": {"enum": names}}, *([{"pattern": pattern}] if pattern else [])]
                 if listed := values(way, "enum") + [[value] for value in values(way, "const")]:
                     words = [word for word in listed[0] if isinstance(word, str)]
@@ -200,6 +229,9 @@ class NormalForm:
                 if isinstance(shape, Object):
                     dead = [member.name for member in shape.members if member.node not in excused]
                     self.left_out += [f"{node.path}.{name}" if node.path else name for name in dead]
+                    self.left_out += [value.path for _, value in shape.extras if value not in excused]
+                elif isinstance(shape, Array) and shape.rest and shape.rest not in excused:
+                    self.left_out.append(f"{node.path}[]")
             node.shapes = [trimmed for _, trimmed in kept]
         for node in nodes:
             if any(isinstance(shape, Array) and shape.unique and not tracks_unique(shape) for shape in node.shapes):

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 
 from .automaton import Automaton, Ranges, explore
 from .patterns import translate
@@ -20,6 +21,7 @@ class Bound:
         return Bound(self.value.copy_negate(), self.exclusive)
 
 
+@lru_cache(maxsize=1024)
 def _compared(limit: Decimal, above: bool, or_equal: bool) -> Automaton:
     """Unsigned decimals above (or below) `limit`, compared digit by digit as they are read."""
     whole, _, fraction = format(limit.copy_abs(), "f").partition(".")
@@ -33,10 +35,9 @@ def _compared(limit: Decimal, above: bool, or_equal: bool) -> Automaton:
         past_point, count, order = state
         digits = fraction if past_point else whole
         theirs = int(digits[count]) if count < len(digits) else 0
-        for digit in range(10):
-            after = order or (digit > theirs) - (digit < theirs)
-            read = 0 if past_point and after else min(count + 1, len(digits) + 1)
-            yield ((48 + digit, 48 + digit),), (past_point, read, after)
+        for first, last, own in ((0, theirs - 1, -1), (theirs, theirs, 0), (theirs + 1, 9, 1)):
+            read = 0 if past_point and (order or own) else min(count + 1, len(digits) + 1)
+            yield ((48 + first, 48 + last),) * (first <= last), (past_point, read, order or own)
         if not past_point:
             yield ((46, 46),), (True, 0, order_of_whole(count, order))
 
@@ -69,7 +70,7 @@ def _multiples(size: Decimal) -> Automaton:
     return explore((0, -1), step, lambda state: state[0] * 10 ** (places - max(state[1], 0)) % modulus == 0)
 
 
-def magnitudes(low: Bound | None, high: Bound | None, integer: bool, steps: list[Decimal]) -> list[Automaton]:
+def magnitudes(low: Bound | None, high: Bound | None, integer: bool, steps: tuple[Decimal, ...]) -> list[Automaton]:
     """The non-negative numbers in a range: plain decimals, and the exponent form for powers of ten wholly inside."""
     if high and high.value < 0:
         return []
@@ -84,6 +85,17 @@ def magnitudes(low: Bound | None, high: Bound | None, integer: bool, steps: list
     if not integer and not steps and (exponents := [k for k in _EXPONENTS if _holds_decade(low, high, k)]):
         found.append(_scientific(exponents))
     return [automaton for automaton in found if automaton.edges]
+
+
+@lru_cache(maxsize=4096)
+def spellings(
+    low: Bound | None, high: Bound | None, integer: bool, steps: tuple[Decimal, ...]
+) -> tuple[tuple[str, Automaton], ...]:
+    """Each is a sign, and the digits that may follow it."""
+    # No negative zero, so that "-" is offered only where a negative number exists.
+    least = -high if high and high.value < 0 else Bound(Decimal(0), exclusive=True)
+    negative = magnitudes(least, -low if low else None, integer, steps) if not low or low.value < 0 else []
+    return (*(("", a) for a in magnitudes(low, high, integer, steps)), *(("-", a) for a in negative))
 
 
 def _holds_decade(low: Bound | None, high: Bound | None, exponent: int) -> bool:

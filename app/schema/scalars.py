@@ -9,7 +9,7 @@ from ..errors import DefinitionError
 from .automaton import Automaton, TooComplexError, of_length, of_words
 from .combinators import Plain
 from .formats import FORMATS
-from .numbers import Bound, magnitudes
+from .numbers import Bound
 from .patterns import translate
 from .shapes import Number, Text
 
@@ -81,23 +81,15 @@ def number_shape(parts: list[Plain], integer: bool, defer: Defer) -> Number | No
 
     low = max(bounds("minimum", "exclusiveMinimum"), key=lambda b: (b.value, b.exclusive), default=None)
     high = min(bounds("maximum", "exclusiveMaximum"), key=lambda b: (b.value, not b.exclusive), default=None)
-    steps = [Decimal(str(step)) for step in values(parts, "multipleOf")]
-    if not (low or high or steps):
-        return Number(integer)
-
-    def spell(steps: list[Decimal]) -> tuple[tuple[str, Automaton], ...]:
-        # No negative zero, so that "-" is offered only where a negative number exists.
-        least = -high if high and high.value < 0 else Bound(Decimal(0), exclusive=True)
-        negative = magnitudes(least, -low if low else None, integer, steps)
-        return (*(("", a) for a in magnitudes(low, high, integer, steps)), *(("-", a) for a in negative))
-
-    spellings = None
-    for attempt, keyword in ((steps, "multipleOf"), ([], "bounds")):
-        try:
-            spellings = spell(attempt)
-            break
-        except TooComplexError:
-            defer(keyword)
+    steps = tuple(Decimal(str(step)) for step in values(parts, "multipleOf"))
     keywords = ("minimum", "exclusiveMinimum", "maximum", "exclusiveMaximum", "multipleOf")
     note = ", ".join(f"{keyword} {value}" for keyword in keywords for value in values(parts, keyword))
-    return None if spellings == () else Number(integer, spellings, note)
+    roomy = not (low and high) or high.value - low.value > 1
+    if roomy and not steps and (shape := Number(integer, low, high, steps, note)).has_short_bounds:
+        return shape
+    for attempt, keyword in ((steps, "multipleOf"), ((), "bounds")):
+        try:
+            return None if (shape := Number(integer, low, high, attempt, note)).spellings == () else shape
+        except TooComplexError:
+            defer(keyword)
+    return Number(integer, note=note)

@@ -1,9 +1,11 @@
 """A schema's normal form: each value is one of a few plain shapes, with references and combinators resolved."""
 
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any
 
 from .automaton import Automaton
+from .numbers import Bound, spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +32,21 @@ class Text:
 @dataclass(frozen=True)
 class Number:
     integer: bool
-    # Each is (sign, the digits that may follow it); None allows every number.
-    spellings: tuple[tuple[str, Automaton], ...] | None = None
+    low: Bound | None = None
+    high: Bound | None = None
+    steps: tuple[Decimal, ...] = ()
     note: str = ""
+
+    @property
+    def has_short_bounds(self) -> bool:
+        """Such bounds always have a small grammar."""
+        return all(abs(bound.value.adjusted()) < 30 for bound in (self.low, self.high) if bound)
+
+    @property
+    def spellings(self) -> tuple[tuple[str, Automaton], ...] | None:
+        """None allows every number. They are worked out only for a grammar that needs them."""
+        limited = self.low or self.high or self.steps
+        return spellings(self.low, self.high, self.integer, self.steps) if limited else None
 
 
 @dataclass
@@ -78,3 +92,8 @@ class Node:
     @property
     def choices(self) -> list[Any]:
         return [shape.value for shape in self.shapes if isinstance(shape, Constant)]
+
+    def has_kind_of(self, value: Any) -> bool:
+        """Whether it is one of the choices, or of a kind that is not listed."""
+        kinds: dict[type, type] = {str: Text, int: Number, float: Number, list: Array, dict: Object}
+        return value in self.choices or any(type(shape) is kinds.get(type(value)) for shape in self.shapes)

@@ -5,8 +5,8 @@ from fractions import Fraction
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from .ecma import matches
 from .formats import FORMATS
+from .matching import matches
 
 if TYPE_CHECKING:
     from jsonschema.protocols import Validator
