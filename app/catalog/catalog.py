@@ -8,10 +8,10 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from .. import limits
+from .. import limits, patience
 from ..errors import DefinitionError, DefinitionWarning
 from ..storage.cache import digest
-from ..storage.documents import LINES_SUFFIXES, YAML_SUFFIXES, check_plain, read_document
+from ..storage.documents import LINES_SUFFIXES, YAML_SUFFIXES, check_plain, parse_document, read_document
 from .definitions import ORIGIN, define, entries
 from .function import Function
 
@@ -43,7 +43,7 @@ def _from_python(entry: Any) -> Any:
         return describe(entry) | {ORIGIN: entry}
     if isinstance(entry, BaseModel):  # an SDK's own tool object
         entry = next(entries(entry.model_dump(mode="json", by_alias=True)))
-    check_plain(entry, "functions")
+    check_plain({k: v for k, v in entry.items() if k != ORIGIN} if isinstance(entry, dict) else entry, "functions")
     return entry
 
 
@@ -65,19 +65,26 @@ class Catalog:
         """Read JSON, JSON Lines or YAML files, and folders of them."""
         catalog = cls()
         for path in definition_files(paths):
-            found = list(entries(read_document(path)))
-            try:
-                catalog._add(found)
-            except DefinitionError as error:
-                raise DefinitionError(f"{path}: {error}") from error
+            catalog._add_file(read_document(path), path)
         if not catalog:
             raise DefinitionError(f"{', '.join(map(str, paths))}: defines no function")
         return catalog
 
-    def _add(self, found: list[Any]) -> None:
-        if len(self) + len(found) > limits.FUNCTIONS:
+    def _add_file(self, document: Any, path: Path) -> None:
+        try:
+            self._check_room(len(document) if isinstance(document, list) else 0)
+            self._add(list(entries(document)))
+        except DefinitionError as error:
+            raise DefinitionError(f"{path}: {error}") from error
+
+    def _check_room(self, more: int) -> None:
+        if len(self) + more > limits.FUNCTIONS:
             raise DefinitionError(f"more than the limit of {limits.FUNCTIONS:,} functions")
+
+    def _add(self, found: list[Any]) -> None:
+        self._check_room(len(found))
         for position, entry in enumerate(found, 1):
+            patience.check()
             function = define(entry, position)
             if function.name in self._functions:
                 raise DefinitionError(f"function {function.name!r}: the name is a duplicate; rename or remove one")
@@ -108,3 +115,12 @@ class Catalog:
             (f.name, f.description, f.parameters, f.examples, *f.answers) for f in sorted(self, key=lambda f: f.name)
         ]
         return digest(json.dumps(rows))
+
+
+def parse_catalog(text: str, path: Path) -> Catalog:
+    """From the text of a file that is not on this disk."""
+    catalog = Catalog()
+    catalog._add_file(parse_document(text, path), path)
+    if not catalog:
+        raise DefinitionError(f"{path}: defines no function")
+    return catalog

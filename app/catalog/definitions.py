@@ -1,5 +1,6 @@
 """Finds the functions in a document, whichever tool it was written for."""
 
+import difflib
 import re
 import warnings
 from collections.abc import Iterator
@@ -8,12 +9,16 @@ from typing import Any
 from ..errors import DefinitionError, DefinitionWarning
 from ..schema.schema import Schema
 from .function import Function
+from .home_assistant import is_service, service_entry
+from .openapi import is_openapi, operations
 from .spellings import KEYWORDS, TYPES, compile_schema
 
 # Upper case, so that no file can set it: their keys are lowered.
 ORIGIN = "ORIGIN"
-_WRAPPERS = ("functions", "tools", "function_declarations", "functiondeclarations", "result", "function")
-_PARAMETER_KEYS = ("parameters", "input_schema", "inputschema", "params", "arguments", "args")
+_WRAPPERS = ("functions", "tools", "function_declarations", "functiondeclarations", "result", "spec", "function")
+_PARAMETER_KEYS = ("parameters", "input_schema", "inputschema", "params", "arguments", "args", "fields")
+# Keys that may hold a schema which is not the parameters'.
+_OTHER_SCHEMAS = re.compile(r"return|output|respons|result|error|meta|annotation|^function$|^x-|^\$|^ORIGIN$")
 _NAME_KEYS = ("name", "fn_name", "function_name")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
@@ -32,13 +37,24 @@ def entries(document: Any) -> Iterator[Any]:
         yield document
         return
     fields = _lowered(document)
-    if isinstance(fields.get("api_list"), list):
+    if is_openapi(fields):
+        yield from (entry | {ORIGIN: operation} for entry, operation in operations(document))
+    elif isinstance(fields.get("api_list"), list):
         yield from (_toolbench_entry(api, fields) for api in fields["api_list"])
     elif any(isinstance(fields.get(key), str) for key in _NAME_KEYS) and not isinstance(fields.get("tools"), list):
-        yield fields
+        yield service_entry(fields["name"], fields) if "name" in fields and is_service(fields) else fields
+    elif isinstance(fields.get("title"), str) and (fields.get("type") == "object" or "properties" in fields):
+        schema = {key: value for key, value in document.items() if key not in ("title", "description")}
+        yield {
+            "name": fields["title"],
+            "description": fields.get("description"),
+            "parameters": {"type": "object"} | schema,
+        }
+    elif any(map(is_service, document.values())) and all(isinstance(v, dict | None) for v in document.values()):
+        yield from (service_entry(name, entry or {}) for name, entry in document.items() if str(name)[:1] != ".")
     elif wrapper := next((key for key in _WRAPPERS if _wraps(fields.get(key))), None):
         yield from entries(fields[wrapper])
-    elif document and all(isinstance(v, dict) for v in document.values()) and not fields.keys() & _PARAMETER_KEYS:
+    elif document and all(isinstance(v, dict) for v in document.values()) and not fields.keys() & _PARAMETER_KEYS[:-1]:
         yield from ({"name": name} | _lowered(entry) for name, entry in document.items())
     else:
         yield fields
@@ -85,9 +101,30 @@ def _is_json_schema(parameters: dict[str, Any]) -> bool:
     return listed and not isinstance(kind, dict) and parameters.keys() <= KEYWORDS
 
 
+def _looks_like_parameters(key: str, value: Any) -> bool:
+    if not value or not isinstance(value, dict | list) or _OTHER_SCHEMAS.search(key):
+        return False
+    parts = list(value.values()) if isinstance(value, dict) else value
+    typed = all(
+        (isinstance(part, dict) and "type" in part) or (isinstance(value, dict) and str(part).lower() in TYPES)
+        for part in parts
+    )
+    named = difflib.get_close_matches(key, [*_PARAMETER_KEYS, "inputs", "schema", "properties"], 1, 0.8)
+    return typed or bool(named) or (isinstance(value, dict) and "properties" in value)
+
+
+def _refuse_stray_parameters(fields: dict[str, Any]) -> None:
+    """A function is not left without arguments because they stand under a key that is not read."""
+    if not any(fields.get(key) for key in (*_PARAMETER_KEYS, "args_names", "args_types")):
+        for key in (key for key in fields if key not in ("examples", "answers", "icons", "security")):
+            if _looks_like_parameters(key, fields[key]):
+                raise DefinitionError(f'the key {key!r} is unknown, and looks like parameters; call it "parameters"')
+
+
 def _parameters(fields: dict[str, Any]) -> tuple[dict[str, Any], bool]:
     """The schema, and whether it was written in the flat format."""
-    given: Any = next((fields[key] for key in _PARAMETER_KEYS if fields.get(key) is not None), {})
+    _refuse_stray_parameters(fields)
+    given: Any = next((fields[key] for key in _PARAMETER_KEYS if fields.get(key) not in (None, {}, [])), {})
     if "args_names" in fields or "args_types" in fields:
         types = fields.get("args_types", {})
         names = fields.get("args_names", types)

@@ -38,6 +38,8 @@ _KINDS: dict[str, tuple[type, str]] = {
 }
 KEYWORDS = {*_ONE_SCHEMA, *_COUNTS, *_NUMBERS, *_KINDS, "type", "const", "description", "title", "default", "examples"}
 KEYWORDS |= {"$schema", "$id", "$anchor", "$comment", "deprecated", "readOnly", "writeOnly"}
+_OLD_DRAFT = re.compile(r"draft-0[3-7]")
+_BESIDE_A_REF = {"$ref", "$id", "$defs", "definitions", "description", "title", "default", "examples"}
 
 
 def _type_schema(name: Any, path: str) -> dict[str, Any]:
@@ -69,6 +71,10 @@ def _type_schema(name: Any, path: str) -> dict[str, Any]:
 def _modernised(schema: dict[str, Any], path: str) -> dict[str, Any]:
     """Drafts 3 to 7 and OpenAPI say some things in other words."""
     schema = {key: value for key, value in schema.items() if value is not None or key in ("const", "default")}
+    # PHP writes an empty object as an empty list.
+    schema |= {key: {} for key in _SCHEMA_MAPS if schema.get(key) == []}
+    if isinstance(schema.get("id"), str):
+        schema.setdefault("$id", schema.pop("id"))
     if "type" in schema:
         typed = _type_schema(schema["type"], path)
         schema = {**typed, **{key: value for key, value in schema.items() if key != "type"}}
@@ -122,6 +128,8 @@ class _Rewriter:
         self.anchors: dict[str, str] = {}
         self.referrers: list[tuple[dict[str, Any], str]] = []
         self.done: set[int] = set()
+        # Up to draft 7, whatever stands beside a `$ref` is ignored.
+        self.refs_stand_alone = False
 
     def schema(self, given: Any, path: str, pointer: str) -> Any:
         if isinstance(given, bool):
@@ -131,7 +139,9 @@ class _Rewriter:
         if not isinstance(given, dict):
             raise DefinitionError(f"{path}: expected a schema or a type's name, not {json.dumps(given):.60}")
         schema = _modernised(given, path)
-        schema.pop("$schema", None)
+        self.refs_stand_alone |= bool(_OLD_DRAFT.search(str(schema.pop("$schema", ""))))
+        if self.refs_stand_alone and "$ref" in schema:
+            schema = {key: value for key, value in schema.items() if key in _BESIDE_A_REF or key not in KEYWORDS}
         for keyword, mark in (("$id", ""), ("$anchor", "#"), ("$dynamicAnchor", "#")):
             if keyword in schema:
                 self.anchors[f"{mark}{schema.pop(keyword)}".rstrip("#")] = pointer
