@@ -17,6 +17,10 @@ class ModelError(GramcallError):
     """A model cannot be found, downloaded, converted or loaded."""
 
 
+class UnavailableError(ModelError):
+    """A model could not be downloaded: the hub refused it, or was not reached."""
+
+
 class CallError(GramcallError):
     """One request ended without a result. Other requests are not affected."""
 
@@ -26,6 +30,7 @@ class PromptTooLongError(CallError):
 
     @classmethod
     def of(cls, tokens: int, context_size: int) -> "PromptTooLongError":
+        """With both sizes, and the way out."""
         sizes = f"the prompt takes {tokens:,} tokens and the context holds {context_size:,}"
         return cls(f"{sizes}; shorten it or raise --context-size")
 

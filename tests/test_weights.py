@@ -1,14 +1,15 @@
 import hashlib
+import os
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import torch
-import transformers
 
-from gramcall import ModelError
+from gramcall import ModelError, UnavailableError
 from gramcall.engine.embedder import Embedder
+from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Score, score
 from gramcall.weights import hub, known
 from gramcall.weights.locate import locate, locate_checkpoint
@@ -16,7 +17,13 @@ from gramcall.weights.locate import locate, locate_checkpoint
 TEXTS = ["Hello, wörld! 12345 -7.5", "  def f(x):\n\treturn x", "日本語 😀 it's"]
 
 
-def test_conversion_keeps_token_ids_and_logits(engine, checkpoint):
+@pytest.mark.slow
+@pytest.mark.parametrize(("name", "fixture"), [("smollm2-135m", "small"), ("granite-4.0-350m", "granite")])
+def test_conversion_keeps_token_ids_and_logits(name, fixture, request):
+    import torch
+    import transformers
+
+    engine, checkpoint = Engine(request.getfixturevalue(fixture), context_size=256), locate_checkpoint(name)
     tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
     assert [engine.vocabulary.encode(text) for text in TEXTS] == [tokenizer.encode(text) for text in TEXTS]
     tokens = tokenizer.encode("The river that runs through the middle of Paris is called the")
@@ -27,7 +34,11 @@ def test_conversion_keeps_token_ids_and_logits(engine, checkpoint):
     np.testing.assert_allclose(ours.candidates, best.values, atol=0.5)
 
 
+@pytest.mark.slow
 def test_the_embedder_agrees_with_its_reference(embedder):
+    import torch
+    import transformers
+
     folder = locate_checkpoint("minilm")
     tokenizer, reference = (
         kind.from_pretrained(folder) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
@@ -40,14 +51,15 @@ def test_the_embedder_agrees_with_its_reference(embedder):
 
 class FakeHub:
     def __init__(self):
-        self.asked, self.content = 0, None
+        self.asked, self.content, self.error = 0, None, OSError("403 Forbidden")
+        self.error.response = SimpleNamespace(status_code=403)
 
     def download(self, repository, file, *, local_dir, **_):
         self.asked += 1
         path = Path(local_dir, file)
         path.parent.mkdir(parents=True, exist_ok=True)
         if self.content is None:
-            raise ConnectionError("403 Forbidden")
+            raise self.error
         path.write_bytes(self.content)
         return path
 
@@ -93,3 +105,32 @@ def test_an_offline_machine_keeps_the_stand_in_that_it_has(tmp_path, monkeypatch
     monkeypatch.delenv("APP_MODEL")
     (tmp_path / "smollm2-360m.gguf").touch()
     assert locate(download=False).name == "smollm2-360m"
+
+
+@pytest.mark.parametrize("error", [ConnectionError("offline"), OSError(28, "No space left on device")])
+def test_only_a_true_refusal_is_remembered(fake_hub, error, tmp_path):
+    fake_hub.error = error
+    assert [locate().name, locate().name, fake_hub.asked] == ["granite-4.0-350m", "granite-4.0-350m", 2]
+    assert [path.name for path in tmp_path.iterdir()] == ["granite-4.0-350m.gguf"]
+
+
+def test_a_refusal_expires(fake_hub, tmp_path):
+    locate()
+    os.utime(tmp_path / ".qwen3-0.6b.unavailable", (0, 0))
+    fake_hub.content = b"weights"
+    assert locate().name == "qwen3-0.6b"
+
+
+def test_a_failed_download_leaves_no_folder(fake_hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("APP_MODELS_DIR", str(tmp_path / "new/models"))
+    with pytest.raises(UnavailableError):
+        locate("qwen3-0.6b")
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
+    (tmp_path / "granite-4.0-350m-Q4_0.gguf").touch()
+    assert locate("granite-4.0-350m:q4_0").path.name == "granite-4.0-350m-Q4_0.gguf"
+    assert locate("granite-4.0-350m:Q8_0").path.name == "granite-4.0-350m.gguf"
+    with pytest.raises(ModelError, match="one of Q8_0"):
+        locate("granite-4.0-350m:q3")

@@ -1,4 +1,4 @@
-"""Downloads from Hugging Face. The hub's client resumes them, and moves a file into place only when it is whole."""
+"""Downloads from Hugging Face. A file is moved into place only when it is whole; an interrupted one starts again."""
 
 import hashlib
 import shutil
@@ -11,17 +11,14 @@ from typing import Any
 import huggingface_hub as hub
 from huggingface_hub.utils import tqdm  # type: ignore[attr-defined]
 
-from ..errors import ModelError
+from ..errors import ModelError, UnavailableError
 from .known import Source
 
 _CHECKPOINT_FILES = [
     *("config.json", "tokenizer.json", "tokenizer_config.json", "special_tokens_map.json", "chat_template.jinja"),
     *("model*.safetensors", "model.safetensors.index.json", "1_Pooling/config.json"),
 ]
-
-
-class UnavailableError(ModelError):
-    """The hub refused, or could not be reached."""
+_REFUSALS = (401, 403, 404, 410, 451)
 
 
 class _Silent(tqdm):
@@ -38,6 +35,12 @@ def _asking(repository: str) -> Iterator[None]:
         raise UnavailableError(f"{repository} could not be downloaded: {reason}") from error
 
 
+def is_refusal(error: BaseException | None) -> bool:
+    """Whether the hub itself said no, as opposed to a network or a disk that failed."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return error is not None and (status in _REFUSALS or is_refusal(error.__cause__))
+
+
 def gguf_in(repository: str) -> str | None:
     """The repository's GGUF, Q8_0 for preference, or None if it has none."""
     with _asking(repository):
@@ -48,12 +51,10 @@ def gguf_in(repository: str) -> str | None:
 
 def download_gguf(source: Source, file: str, target: Path, progress: bool) -> None:
     staging = target.with_name(f".{target.name}.download")
-    with _asking(source.repository):
-        bar = None if progress else _Silent
-        path = Path(
-            hub.hf_hub_download(source.repository, file, revision=source.revision, local_dir=staging, tqdm_class=bar)
-        )
     try:
+        with _asking(source.repository):
+            where = {"revision": source.revision, "local_dir": staging, "tqdm_class": None if progress else _Silent}
+            path = Path(hub.hf_hub_download(source.repository, file, **where))  # type: ignore[call-overload]
         with path.open("rb") as handle:
             if source.sha256 and (found := hashlib.file_digest(handle, "sha256").hexdigest()) != source.sha256:
                 raise ModelError(f"{file} has the checksum {found}, not {source.sha256}; it was deleted, so try again")

@@ -1,6 +1,8 @@
 """The models that have a short name, each at a pinned revision."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from ..errors import ModelError
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,7 @@ class Source:
     # Where the weights for training are, if not in `repository`.
     trainable: str | None = None
     embedder: bool = False
+    quantisation: str | None = None
 
 
 DEFAULT_MODEL = "qwen3-0.6b"
@@ -50,3 +53,16 @@ KNOWN = {
         ),
     )
 }
+QUANTISATIONS = ("Q8_0", "Q4_0", "F16", "BF16")
+
+
+def known_source(name: str) -> Source | None:
+    """`granite-4.0-350m:q4_0` is that model, converted to other weights."""
+    base, _, wanted = name.lower().partition(":")
+    source, quantisation = KNOWN.get(base), wanted.upper()
+    if not source or not wanted or (quantisation == "Q8_0" and not source.embedder):
+        return source
+    if quantisation not in QUANTISATIONS:
+        raise ModelError(f"{name}: the weights must be one of {', '.join(QUANTISATIONS)}")
+    source = Source(base, source.trainable, "main") if source.trainable else source
+    return replace(source, name=f"{base}:{quantisation}", quantisation=quantisation)

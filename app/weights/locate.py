@@ -3,18 +3,20 @@
 import logging
 import os
 import re
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import ModelError
+from ..errors import ModelError, UnavailableError
 from ..storage.cache import cache_root, file_identity
 from ..storage.files import write_text
-from .known import DEFAULT_MODEL, EARLIER_FALLBACK, FALLBACK_MODEL, KNOWN, Source
+from .known import DEFAULT_MODEL, EARLIER_FALLBACK, FALLBACK_MODEL, KNOWN, Source, known_source
 
 TRAINED_MANIFEST, TUNED_MANIFEST = "manifest.json", "tuning.json"
 TRAINED_WEIGHTS = "model.gguf"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_REFUSAL_SECONDS = 7 * 24 * 3600
 log = logging.getLogger("gramcall")
 
 
@@ -35,11 +37,17 @@ def models_folder() -> Path:
 
 
 def stored_path(name: str) -> Path:
-    return models_folder() / f"{name.replace('/', '--')}.gguf"
+    return models_folder() / f"{name.replace('/', '--').replace(':', '-')}.gguf"
 
 
 def _refusal_marker() -> Path:
     return models_folder() / f".{DEFAULT_MODEL}.unavailable"
+
+
+def _lately_refused() -> bool:
+    with suppress(OSError):
+        return time.time() - _refusal_marker().stat().st_mtime < _REFUSAL_SECONDS
+    return False
 
 
 def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True, retry: bool = False) -> Located:
@@ -48,16 +56,18 @@ def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True,
         return _locate_named(named, download)
     if stored_path(DEFAULT_MODEL).exists():
         return _locate_named(DEFAULT_MODEL, download)
-    if download and (retry or not _refusal_marker().exists()):
-        from .hub import UnavailableError
+    if download and (retry or not _lately_refused()):
+        from .hub import is_refusal
 
         try:
             return _locate_named(DEFAULT_MODEL, download)
         except UnavailableError as error:
-            log.warning("%s\nUsing %s instead, until `app model pull` gets the default.", error, FALLBACK_MODEL)
+            log.warning("%s\nUsing %s instead; `app model pull` asks for the default again.", error, FALLBACK_MODEL)
+            refused = is_refusal(error)
         fallback = _stand_in(download)
-        with suppress(OSError):
-            write_text(_refusal_marker(), f"The hub refused {DEFAULT_MODEL}. `app model pull` asks again.\n")
+        if refused:
+            with suppress(OSError):
+                write_text(_refusal_marker(), f"The hub refused {DEFAULT_MODEL}. `app model pull` asks again.\n")
         return fallback
     return _stand_in(download)
 
@@ -73,7 +83,7 @@ def _stand_in(download: bool) -> Located:
 
 def _locate_named(name: str, download: bool) -> Located:
     path = Path(name).expanduser()
-    source = KNOWN.get(name.lower()) or next((s for s in KNOWN.values() if s.repository == name), None)
+    source = known_source(name) or next((s for s in KNOWN.values() if s.repository == name), None)
     if not source:
         if (path / TRAINED_MANIFEST).is_file() or (path / TUNED_MANIFEST).is_file():
             return Located(name, path / TRAINED_WEIGHTS, path)
@@ -104,6 +114,7 @@ def _fetch(source: Source, target: Path) -> None:
 
     progress = log.isEnabledFor(logging.INFO)
     log.info("Downloading %s from %s", source.name, source.repository)
+    made = [folder for folder in target.parents if not folder.exists()]
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         if file := source.file or (None if source.revision else hub.gguf_in(source.repository)):
@@ -111,9 +122,13 @@ def _fetch(source: Source, target: Path) -> None:
         else:
             checkpoint = hub.download_checkpoint(source.repository, source.revision, progress)
             log.info("Converting %s to GGUF", source.name)
-            convert(checkpoint, target, source.repository.rpartition("/")[2])
+            convert(checkpoint, target, source.repository.rpartition("/")[2], source.quantisation)
     except OSError as error:
         raise ModelError(f"{target}: cannot be written: {error.strerror}; set APP_MODELS_DIR elsewhere") from error
+    finally:
+        with suppress(OSError):  # it stops at the first that holds something
+            for folder in made:
+                folder.rmdir()
 
 
 def identity(name: str | None) -> str:
