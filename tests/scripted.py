@@ -112,7 +112,10 @@ class ScriptedContext:
         return logits
 
     def forget(self, sequence, start=0):
-        self._held = {} if sequence < 0 else self._held | {sequence: self._held.get(sequence, [])[:start]}
+        self._held[sequence] = self._held.get(sequence, [])[:start]
+
+    def forget_all(self):
+        self._held = {}
 
     def share(self, source, target, _, end):
         self._held[target] = self._held.get(source, [])[:end]

@@ -8,7 +8,7 @@ import pytest
 from support import ADD, BASICS
 
 from gramcall import CallError, Catalog, ModelError, PromptTooLongError
-from gramcall.calling.steering import Forcing
+from gramcall.decoding.copying import Copying
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Generate, Proposal, Sampling, Score, generate, score
 from gramcall.grammar import call_grammar
@@ -57,7 +57,7 @@ def test_forced_text_is_the_models_own_tokens_and_is_not_sampled(engine):
     shown = '{"name": "add_numbers", "arguments": {"a": 2, "b": 3}}'
     prefix = engine.vocabulary.encode(f"{shown}\n{shown}\n")
     plain = engine.run(generate(Generate(prefix, 60, grammar.text)))
-    forced = engine.run(generate(Generate(prefix, 60, grammar.text, Forcing(grammar))))
+    forced = engine.run(generate(Generate(prefix, 60, grammar.text, Copying(grammar))))
     assert (forced.text, forced.tokens) == (shown, plain.tokens)
     assert len(forced.picks) < len(plain.picks) / 2
 

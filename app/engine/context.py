@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CallError, ModelError
+from . import forking
 from .model import Model, last_error
 
 Floats = NDArray[np.float32]
@@ -34,6 +35,9 @@ class Piece:
 class Work:
     tokens: int = 0
     seconds: float = 0.0
+    # The part of each that gave logits. A batch's time is divided by its tokens.
+    outputs: int = 0
+    output_seconds: float = 0.0
 
 
 def _free(handle: Any, batch: Any, _: Model) -> None:
@@ -86,8 +90,12 @@ class Context:
         batch.n_tokens = index
         with _computing:
             started = time.perf_counter()
+            forking.note_use()
             status = llama.llama_decode(self.handle, batch)
-            self.work.seconds += time.perf_counter() - started
+            seconds, outputs = time.perf_counter() - started, sum(piece.outputs for piece in pieces)
+        self.work.seconds += seconds
+        self.work.output_seconds += seconds * outputs / index
+        self.work.outputs += outputs * (status == 0)
         if status not in (0, 1):
             raise CallError(f"llama.cpp could not evaluate a batch (status {status})")
         self.work.tokens += index * (status == 0)
@@ -102,6 +110,9 @@ class Context:
 
     def forget(self, sequence: int, start: int = 0) -> None:
         llama.llama_memory_seq_rm(self._memory, sequence, start, -1)
+
+    def forget_all(self) -> None:
+        llama.llama_memory_clear(self._memory, False)
 
     def share(self, source: int, target: int, start: int, end: int) -> None:
         llama.llama_memory_seq_cp(self._memory, source, target, start, end)

@@ -150,7 +150,7 @@ class Generating:
 
     def _is_text(self, token: int) -> bool:
         """The grammar matches special tokens by their spelling, and passes some invalid UTF-8."""
-        if self._vocabulary.is_special(token):
+        if self._vocabulary.is_reserved(token):
             return token in self.job.special
         try:
             pending = self._output[len(self._text.encode()) :]

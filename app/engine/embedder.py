@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from .. import patience
 from ..conversation import valid_text
 from ..errors import ModelError
 from ..storage.cache import file_identity
+from . import forking
 from .context import Context, Floats, Piece
 from .model import Model, usable_cores
 
@@ -55,8 +57,10 @@ class Embedder:
         return vectors
 
     def _evaluate(self, pieces: list[Piece]) -> list[Floats]:
+        forking.check()
+        patience.check()
         with self._lock:
             if self._context.has_cache:
-                self._context.forget(-1)
+                self._context.forget_all()
             self._context.decode(pieces)
             return [self._context.embedding(piece.sequence) for piece in pieces]

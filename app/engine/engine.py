@@ -10,22 +10,25 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic
 
-from ..errors import CallError, CallTimeoutError, ModelError
+from ..errors import CallError, ModelError
+from ..patience import ENDLESS, Patience
+from . import forking
 from .context import Context
 from .jobs import T, Task
 from .model import Model, usable_cores
 from .scheduler import Run, Scheduler
 
 DEFAULT_CONTEXT = 4096
-_SEQUENCES = 97
+# A recurrent state takes up to 20 MB for each sequence, used or not.
+_SEQUENCES, _RECURRENT_SEQUENCES = 97, 25
 _BATCH = 256
-# Tasks in flight. More would not fill batches any better, and would crowd cached prefixes out.
-_WINDOW = 16
+# More tasks in flight would not fill batches any better, and would crowd cached prefixes out.
+_SEQUENCES_A_TASK = 6
 
 
 class Pending(Generic[T]):
-    def __init__(self, task: Task[T]) -> None:
-        self.task = task
+    def __init__(self, task: Task[T], batch: object) -> None:
+        self.task, self.batch = task, batch
         self.runs: list[Run] = []
         self.done = self.cancelled = False
         self.evaluated = 0
@@ -53,7 +56,9 @@ class Engine:
         self.vocabulary = self.model.vocabulary
         self.threads = threads or usable_cores()
         self.context_size = min(context_size, self.model.trained_context)
-        self._context = Context(self.model, self.context_size, self.threads, _SEQUENCES, _BATCH)
+        sequences = _RECURRENT_SEQUENCES if self.model.is_recurrent else _SEQUENCES
+        self._window = sequences // _SEQUENCES_A_TASK
+        self._context = Context(self.model, self.context_size, self.threads, sequences, _BATCH)
         if not self._context.has_cache or self.vocabulary.end < 0:
             raise ModelError(f"{path}: not a model that writes text")
         self.work = self._context.work
@@ -63,8 +68,10 @@ class Engine:
         self._turn = threading.Condition()
         self._stepping = False
 
-    def submit(self, task: Task[T]) -> Pending[T]:
-        pending = Pending(task)
+    def submit(self, task: Task[T], batch: object = None) -> Pending[T]:
+        """Tasks of one `batch` are run for throughput. One with none is not kept waiting by others' long prompts."""
+        forking.check()
+        pending = Pending(task, batch)
         self._arrivals.append(pending)
         return pending
 
@@ -73,17 +80,17 @@ class Engine:
             pending.cancelled = True
             self._turn.notify_all()
 
-    def run(self, task: Task[T], timeout: float | None = None) -> T:
-        return self.finish(self.submit(task), timeout)
+    def run(self, task: Task[T], patience: Patience = ENDLESS) -> T:
+        return self.finish(self.submit(task), patience)
 
-    def finish(self, pending: Pending[T], timeout: float | None = None) -> T:
+    def finish(self, pending: Pending[T], patience: Patience = ENDLESS) -> T:
         try:
-            self.wait(lambda: pending.done or pending.cancelled, timeout)
+            self.wait(lambda: pending.done or pending.cancelled, patience.left)
             if pending.done:
                 return pending.result()
             if pending.cancelled:
                 raise CallError("the call was cancelled")
-            raise CallTimeoutError(f"no answer within {timeout:g} s")
+            raise patience.timed_out()
         finally:
             pending.cancelled = True
 
@@ -94,8 +101,8 @@ class Engine:
         flying: dict[int, Pending[T]] = {}
         try:
             while True:
-                while len(flying) < _WINDOW and (entry := next(waiting, None)):
-                    flying[entry[0]] = self.submit(entry[1])
+                while len(flying) < self._window and (entry := next(waiting, None)):
+                    flying[entry[0]] = self.submit(entry[1], waiting)
                 left = None if deadline is None else deadline - time.monotonic()
                 if not flying or (left is not None and left <= 0):
                     return
@@ -135,13 +142,21 @@ class Engine:
         for pending in list(self._active):
             self._end(pending, cause if isinstance(cause, CallError) else CallError(f"interrupted by {cause!r}"))
 
+    def _has_room_for(self, batch: object) -> bool:
+        return sum(p.batch is batch for p in self._active) < self._window and not self._scheduler.is_full_for(batch)
+
     def _step(self) -> None:
         for pending in [pending for pending in self._active if pending.cancelled]:
             self._end(pending, CallError("the call was cancelled"))
         ended_early = False
-        while self._arrivals and len(self._active) < _WINDOW and not self._scheduler.is_full:
-            pending = self._arrivals.popleft()
-            if not pending.cancelled:
+        full: set[object] = set()
+        for pending in self._arrivals.copy():
+            if pending.cancelled:
+                self._arrivals.remove(pending)
+            elif pending.batch in full or not self._has_room_for(pending.batch):
+                full.add(pending.batch)
+            else:
+                self._arrivals.remove(pending)
                 pending.started = time.perf_counter()
                 self._active.append(pending)
                 self._resume(pending, None)
@@ -171,7 +186,7 @@ class Engine:
                 return self._end(pending, error)
             try:
                 for job in jobs:
-                    pending.runs.append(self._scheduler.submit(job))
+                    pending.runs.append(self._scheduler.submit(job, pending.batch))
                 return None
             except CallError as error:
                 outcome = error

@@ -1,6 +1,7 @@
 """llama.cpp's grammar sampler. A token is accepted only through `accept`, which checks it first: else it aborts."""
 
 import ctypes
+import time
 import weakref
 from collections import OrderedDict
 from typing import Any
@@ -17,6 +18,9 @@ _GRAMMARS_KEPT = 64
 
 
 class Judge:
+    # Spent on judging tokens, by all of them.
+    seconds = 0.0
+
     def __init__(self, handle: Any, vocabulary: Vocabulary) -> None:
         self._handle, self._vocabulary = handle, vocabulary
         weakref.finalize(self, llama.llama_sampler_free, handle).atexit = False
@@ -39,7 +43,9 @@ class Judge:
         if data["id"].view(np.uint32).max() >= self._vocabulary.size:
             raise ValueError("a token is outside the vocabulary")
         array = llama.llama_token_data_array(data.ctypes.data_as(llama.llama_token_data_p), len(data), -1, False)
+        started = time.perf_counter()
         llama.llama_sampler_apply(self._handle, ctypes.byref(array))
+        Judge.seconds += time.perf_counter() - started
         mask: NDArray[np.bool_] = data["logit"] == 0
         return mask
 

@@ -63,8 +63,10 @@ class Model:
             raise ModelError(f"{path}: not a model that llama.cpp can load: {last_error()}")
         self.close = weakref.finalize(self, llama.llama_model_free, self.handle)
         self.close.atexit = False
-        if llama.llama_model_is_recurrent(self.handle) or llama.llama_model_is_hybrid(self.handle):
-            raise ModelError(f"{path}: recurrent and hybrid models cannot take tokens back, which decoding here needs")
+        self.is_recurrent = bool(
+            llama.llama_model_is_recurrent(self.handle) or llama.llama_model_is_hybrid(self.handle)
+        )
+        self.has_window = not vocabulary_only and llama.llama_model_n_swa(self.handle) > 0
         self.vocabulary = Vocabulary(llama.llama_model_get_vocab(self.handle), int(self.metadata(ORDINARY_TOKENS) or 0))
         self.trained_context: int = llama.llama_model_n_ctx_train(self.handle)
         self.width: int = llama.llama_model_n_embd(self.handle)

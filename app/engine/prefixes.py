@@ -4,13 +4,14 @@ from itertools import count, pairwise
 
 import llama_cpp as llama
 import numpy as np
+from numpy.typing import NDArray
 
 from ..storage.cache import PREFIXES, digest, file_identity
 from .context import Context
 
 # An idle sequence that differs by no more than this is continued in place. A longer tail may be a branch still in use.
 _SMALL_TAIL = 1
-_WORTH_A_FILE = 16
+WORTH_A_FILE = 16
 # Attention scans every cell in use, whoever's it is, so idle sequences may add only this many to the busy ones'.
 _IDLE_CELLS = 384
 # Unless they would take longer to evaluate again than they could ever cost.
@@ -36,11 +37,15 @@ class Prefixes:
     def has_idle(self) -> bool:
         return len(self._busy) < len(self.lengths)
 
-    def longest(self, tokens: list[int]) -> tuple[int, int]:
-        """The sequence that shares the longest start with `tokens`, and that length."""
+    def _shared(self, tokens: list[int]) -> NDArray[np.intp]:
         differs = np.ones((len(self.lengths), len(tokens) + 1), bool)
         differs[:, :-1] = self._tokens[:, : len(tokens)] != np.array(tokens, np.int32)
-        shared = differs.argmax(axis=1)
+        shared: NDArray[np.intp] = differs.argmax(axis=1)
+        return shared
+
+    def longest(self, tokens: list[int]) -> tuple[int, int]:
+        """The sequence that can give the longest start of `tokens`, and that length."""
+        shared = self._shared(tokens)
         length = int(shared.max())
         return min(map(int, np.flatnonzero(shared == length)), key=lambda s: (s in self._busy, self.lengths[s])), length
 
@@ -50,19 +55,30 @@ class Prefixes:
         self._used[source] = next(self._clock)
         slot = source
         if source in self._busy or self.lengths[source] - length > _SMALL_TAIL:
-            slot = min(set(range(len(self.lengths))) - self._busy, key=lambda s: (self.lengths[s] > 0, self._used[s]))
+            slot = self._least_needed()
         if slot == source:
             self.truncate(slot, length)
         else:
             self.truncate(slot, 0)
-            self._context.share(source, slot, 0, length)
-            self.extend(slot, tokens[:length])
-            self._cells[slot, :length] = self._cells[source, :length]
+            self._copy(source, slot, length)
         self._busy.add(slot)
         for start, end, key in self._segments(tokens, keep):
-            if start <= self.lengths[slot] <= end - _WORTH_A_FILE:
+            if start <= self.lengths[slot] <= end - WORTH_A_FILE:
                 self._load(slot, tokens, start, end, key)
         return slot
+
+    def _least_needed(self) -> int:
+        return min(set(range(len(self.lengths))) - self._busy, key=lambda s: (self.lengths[s] > 0, self._used[s]))
+
+    def _copy(self, source: int, empty: int, length: int) -> None:
+        self._context.share(source, empty, 0, length)
+        self._tokens[empty, :length] = self._tokens[source, :length]
+        self._cells[empty, :length] = self._cells[source, :length]
+        self.lengths[empty] = length
+
+    def before_step(self, slot: int, first_output: int, drafting: bool) -> int:
+        """The length up to which the sequence may be evaluated in one batch."""
+        return self._context.size
 
     def release(self, slot: int) -> None:
         self._busy.discard(slot)
@@ -105,7 +121,7 @@ class Prefixes:
                 allowance -= own
 
     def clear(self) -> None:
-        self._context.forget(-1)
+        self._context.forget_all()
         self._tokens[:] = self._cells[:] = -1
         self.lengths = [0] * len(self.lengths)
         self._busy.clear()
@@ -127,8 +143,11 @@ class Prefixes:
 
     def store(self, slot: int, tokens: list[int], keep: tuple[int, ...]) -> None:
         for start, end, key in self._segments(tokens, keep):
-            if key not in self._stored and end - start >= _WORTH_A_FILE and end <= self.lengths[slot]:
+            if key not in self._stored and end - start >= WORTH_A_FILE and end <= self.lengths[slot]:
                 self._context.share(slot, self._scratch, start, end)
-                PREFIXES.put(key, self._context.save(self._scratch))
+                self._put(key, self._scratch)
                 self._context.forget(self._scratch)
-                self._stored = self._stored | {key} if len(self._stored) < 4096 else {key}
+
+    def _put(self, key: str, sequence: int) -> None:
+        PREFIXES.put(key, self._context.save(sequence))
+        self._stored = self._stored | {key} if len(self._stored) < 4096 else {key}

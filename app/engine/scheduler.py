@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 
 from ..errors import CallError, PromptTooLongError
+from .checkpoints import prefixes_for
 from .context import Context, Piece
 from .decoding import Generating, Peeking, Scoring
 from .jobs import Job, Peek, Score
 from .judge import Judges
-from .prefixes import Prefixes
 
 # Logits in one batch: 50 MB, which is 82 rows with Qwen's vocabulary.
 _MOST_LOGITS = 12_500_000
 # A job waits a step for another that is evaluating at least this much more of its prefix.
 _WORTH_WAITING = 8
+# A long prompt's tokens in one step, where others may be waiting: with none in sight, and at the least beside them.
+_LONG_ALONE, _LONG_BESIDE = 64, 2
 
 
 @dataclass(eq=False)
 class Run:
     state: Generating | Scoring | Peeking
+    # The batch of tasks that it belongs to. With none, somebody is waiting for this one alone.
+    batch: object = None
+    # It began with more to evaluate than one step holds.
+    is_long: bool = False
     slot: int | None = None
     evaluated: int = 0
     error: CallError | None = None
@@ -26,13 +32,13 @@ class Run:
 class Scheduler:
     def __init__(self, context: Context, disk_cache: bool) -> None:
         self._context = context
-        self._prefixes = Prefixes(context, disk_cache)
+        self._prefixes = prefixes_for(context, disk_cache)
         self._judges = Judges(context.model.vocabulary)
         self._runs: list[Run] = []
         # After running out of room, no more than this many jobs run until one ends.
         self._crowd: int | None = None
 
-    def submit(self, job: Job) -> Run:
+    def submit(self, job: Job, batch: object = None) -> Run:
         vocabulary, size = self._context.model.vocabulary, self._context.size
         after = job.continuation if isinstance(job, Score) else job.ahead if isinstance(job, Peek) else []
         tokens = job.prefix + after
@@ -47,14 +53,14 @@ class Scheduler:
         else:
             judge = None if job.grammar is None else self._judges.fresh(job.grammar)
             run = Run(Generating(job, vocabulary, judge, size))
+        run.batch = batch
         self._runs.append(run)
         return run
 
-    @property
-    def is_full(self) -> bool:
-        """Whether the jobs in hand fill the next batch. More would only push their prefixes out of the cache."""
+    def is_full_for(self, batch: object) -> bool:
+        """Whether its jobs in hand fill the next step. More would only push their prefixes out of the cache."""
         owed = 0
-        for run in self._runs:
+        for run in (run for run in self._runs if run.batch is batch and (batch or not run.is_long)):
             tokens = run.state.tokens
             owed += len(tokens) - (
                 self._prefixes.longest(tokens)[1] if run.slot is None else self._prefixes.lengths[run.slot]
@@ -103,12 +109,20 @@ class Scheduler:
         if not self._prefixes.has_idle or (self._crowd is not None and len(running) >= self._crowd):
             return
         soon = self._prefixes.longest(wanted)[1] + _WORTH_WAITING
-        if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in running):
+        ahead = (other for other in running if other.slot is not None and self._prefixes.lengths[other.slot] < soon)
+        if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in ahead):
             return
         run.slot = self._prefixes.claim(wanted, run.state.job.keep)
+        run.is_long = len(wanted) - self._prefixes.lengths[run.slot] > self._context.batch_size
+
+    def _is_held_back(self, run: Run, running: list[Run]) -> bool:
+        """A long prompt gives way, except to the rest of its own batch."""
+        assert run.slot is not None
+        reading = run.is_long and self._prefixes.lengths[run.slot] < run.state.first_output
+        return reading and (run.batch is None or any(other.batch is not run.batch for other in running))
 
     def _plan(self) -> list[tuple[Run, Piece]]:
-        planned, room = [], self._context.batch_size
+        planned, room = list[tuple[Run, Piece]](), self._context.batch_size
         outputs = _MOST_LOGITS // self._context.model.vocabulary.size
         running = [run for run in self._runs if run.slot is not None]
         for run in self._runs:
@@ -117,11 +131,19 @@ class Scheduler:
                 running += [run] * (run.slot is not None)
         if running:
             self._prefixes.trim()
-        for run in self._runs:
-            if run.slot is None or room == 0 or outputs == 0:
+        held = [run for run in running if self._is_held_back(run, running)]
+        # Of those, the one that is nearest to its end goes first.
+        held.sort(key=lambda run: run.state.first_output - self._prefixes.lengths[run.slot or 0])
+        for run in [*(run for run in self._runs if run.slot is not None and run not in held), *held]:
+            assert run.slot is not None
+            if held and run is held[0]:
+                share = max((self._context.batch_size - room) // 3, _LONG_BESIDE) if planned else _LONG_ALONE
+                room = min(room, share)
+            if room == 0 or outputs == 0:
                 continue
             start, first = self._prefixes.lengths[run.slot], run.state.first_output
-            tokens = (run.state.tokens + run.state.draft)[start : min(start + room, first + outputs)]
+            end = min(start + room, first + outputs, self._prefixes.before_step(run.slot, first, bool(run.state.draft)))
+            tokens = (run.state.tokens + run.state.draft)[start:end]
             piece = Piece(run.slot, start, tokens, max(start + len(tokens) - first, 0))
             planned.append((run, piece))
             room, outputs = room - len(tokens), outputs - piece.outputs

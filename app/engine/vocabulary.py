@@ -20,6 +20,8 @@ class Vocabulary:
         self.ordinary = ordinary or self.size
         self.start: int = llama.llama_vocab_bos(handle)
         self.end: int = llama.llama_vocab_eos(handle)
+        # Special tokens that are part of how the model writes a value, such as FunctionGemma's quotation mark.
+        self.writable: frozenset[int] = frozenset()
         self._pieces: dict[int, bytes] = {}
         self._special: dict[int, bool] = {}
         # SentencePiece puts a space before every text, which a fragment must not get.
@@ -54,13 +56,16 @@ class Vocabulary:
             self._special[token] = bool(marked and self.piece(token).strip()) or not self.piece(token)
         return self._special[token]
 
+    def is_reserved(self, token: int) -> bool:
+        return self.is_special(token) and token not in self.writable
+
     def is_end(self, token: int) -> bool:
         return bool(llama.llama_vocab_is_eog(self.handle, token))
 
-    def defuse(self, text: str) -> str:
+    def defuse(self, text: str, spared: frozenset[int] = frozenset()) -> str:
         """Cut each special token's spelling with a seam, so that `encode` reads it as plain text."""
         text = valid_text(text)
-        for token in filter(self.is_special, set(self.tokenize(text, special=True))):
+        for token in filter(self.is_special, set(self.tokenize(text, special=True)) - spared):
             spelling = self.piece(token).decode(errors="ignore")
             text = text.replace(spelling, spelling[:1] + SEAM + spelling[1:]) if spelling else text
         return text
@@ -76,8 +81,8 @@ class Vocabulary:
         return tokens
 
     def encode_plain(self, text: str) -> list[int]:
-        """Text that continues a sequence, with no special tokens."""
-        return [token for part in self.defuse(text).split(SEAM) for token in self._continuation(part)]
+        """Text that continues a sequence, with no special tokens but the writable ones."""
+        return [token for part in self.defuse(text, self.writable).split(SEAM) for token in self._continuation(part)]
 
     def _continuation(self, text: str) -> list[int]:
         if self._lead and (tokens := self.tokenize("\n" + text, special=True))[: len(self._lead)] == self._lead:
