@@ -130,7 +130,7 @@ class Scales:
         for row, upcoming in zip(rows, [*ahead, None], strict=True):
             onward = None
             for token, logprob in row.items():
-                if self._vocabulary.is_special(token):
+                if self._vocabulary.is_reserved(token):
                     continue
                 text = path.text + self._vocabulary.piece(token)
                 key, longer = self._fold(text), Path((*path.tokens, token), text, path.logprob + logprob, logprob)

@@ -46,6 +46,7 @@ class Writer:
     # The grammar's texts may be the start of each other.
     open_ended: bool = False
     limit: int | None = None
+    what: str = "arguments"
 
     def write(
         self,
@@ -85,7 +86,7 @@ class Writer:
                 rejected |= {literal, literal.removesuffix(b".0")}
             sampling = Sampling(_TEMPERATURE + (number - 1) / 4, seed=number)
         if self.insist:
-            raise CallError(f"no valid value in {_ATTEMPTS} attempts; {violation}")
+            raise CallError(f"no valid {self.what} in {_ATTEMPTS} attempts; {violation}")
         return None
 
 

@@ -2,20 +2,22 @@
 
 from ..engine.model import Model
 from .dialect import Dialect
+from .function_gemma import FunctionGemma
 from .granite import Granite
+from .lfm2 import Lfm2
+from .llama3 import Llama3
 from .qwen3 import Qwen3
+from .qwen35 import Qwen35
 from .smollm2 import SmolLM2, SmolLM2Large
+from .xlam import Xlam
 
 __all__ = ["Dialect", "dialect_for"]
 
-_SMOLLM2_LARGE_WIDTH = 2048
+# The first that recognises the model is taken.
+_DIALECTS = (FunctionGemma, Lfm2, Qwen35, Xlam, Granite, Qwen3, Llama3, SmolLM2Large, SmolLM2)
 
 
 def dialect_for(model: Model) -> Dialect:
     """Chosen from the GGUF's metadata, never from the file's name."""
-    template = model.metadata("tokenizer.chat_template")
-    if "<tool_call>" in template and '"arguments"' in template.replace("\\", "") and "<function=" not in template:
-        return Granite(model) if "<|start_of_role|>" in template else Qwen3(model)
-    if model.metadata("general.architecture") == "llama" and model.metadata("tokenizer.ggml.pre") == "smollm":
-        return SmolLM2Large(model) if model.width >= _SMOLLM2_LARGE_WIDTH else SmolLM2(model)
-    return Dialect(model)
+    template = model.metadata("tokenizer.chat_template").replace("\\", "")
+    return next((dialect for dialect in _DIALECTS if dialect.recognises(template, model)), Dialect)(model)

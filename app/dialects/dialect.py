@@ -2,21 +2,21 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from ..catalog import Function
 from ..conversation import Call, Message
+from ..decoding.spelling import Spelling
 from ..engine.model import Model
 from ..errors import CallError, ModelError
+from ..grammar.call_form import JSON_CALL
 from . import chat_template
 
 
 def as_json(value: Any) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def call_json(call: Call) -> str:
-    return as_json({"name": call.name, "arguments": call.parameters})
 
 
 class Dialect:
@@ -25,6 +25,8 @@ class Dialect:
     converses = False
     # What comes before a call, after it, and between two.
     opening, closing, between = "", "", "\n"
+    form = JSON_CALL
+    spelling = Spelling()
     # The tags around reasoning, for models that were trained to reason.
     thinking: tuple[str, str] | None = None
 
@@ -38,6 +40,18 @@ class Dialect:
         if not self.template:
             raise ModelError(f"{model.path}: has no chat template; use a chat or instruct model")
 
+    @staticmethod
+    def recognises(template: str, model: Model) -> bool:
+        return True
+
+    @property
+    def ending(self) -> str:
+        """What follows a turn's last call."""
+        return self.closing + self.end
+
+    def written(self, call: Call) -> str:
+        return self.form.write(Call(self.defused(call.name), self.defused(call.parameters)))
+
     def defused(self, value: Any) -> Any:
         """Users' text, at any depth, made safe to put beside the template's special tokens."""
         if isinstance(value, str):
@@ -50,18 +64,30 @@ class Dialect:
 
     def instructions(self, functions: Sequence[Function]) -> str:
         tools = "\n".join(as_json(function.as_openai_tool()["function"]) for function in functions)
+        listing = "" if self._lists_tools else f"You can call these functions:\n{self.defused(tools)}\n\n"
         return (
-            f"You can call these functions:\n{self.defused(tools)}\n\n"
-            'To call one, reply with only a JSON object: {"name": …, "arguments": {…}}. '
-            "Take the values from the user's words."
+            f"{listing}To call {'one' if listing else 'a function'}, reply with only a JSON object: "
+            '{"name": …, "arguments": {…}}. Take the values from the user\'s words.'
         )
+
+    @cached_property
+    def _lists_tools(self) -> bool:
+        """Whether the template shows the tools that it is given."""
+        probe = Function(name="probe_of_the_template", description="A probe.")
+        with suppress(CallError):
+            return probe.name in self.render([{"role": "user", "content": "Hi"}], tools=[probe.as_openai_tool()])
+        return False
+
+    def tools(self, functions: Sequence[Function]) -> dict[str, Any]:
+        """For the template. Many tell an empty list from none at all."""
+        return {"tools": self.defused([function.as_openai_tool() for function in functions])} if functions else {}
 
     def turn(self, message: Message) -> dict[str, Any]:
         content = self.defused(message.content)
         if message.role == "tool":
             return {"role": "user", "content": f"The function returned: {content}"}
         if message.calls:
-            calls = self.between.join(self.defused(call_json(call)) for call in message.calls)
+            calls = self.between.join(map(self.written, message.calls))
             content = f"{content}\n{self.opening}{calls}{self.closing}".lstrip()
         return {"role": message.role, "content": content}
 
@@ -70,13 +96,21 @@ class Dialect:
         turns = [self.turn(message) for message in (messages if functions else _without_calls(messages))]
         if functions:
             turns.insert(0, {"role": "system", "content": self.instructions(functions)})
+        variables = {"enable_thinking": False} | self.tools(functions if self._lists_tools else ())
         try:
-            return self.render(_alternating(turns))
+            text = self.render(_alternating(turns), **variables)
         except CallError:  # some templates have no system role
-            return self.render(_alternating([t | {"role": "user"} if t["role"] == "system" else t for t in turns]))
+            turns = [turn | {"role": "user"} if turn["role"] == "system" else turn for turn in turns]
+            text = self.render(_alternating(turns), **variables)
+        # Some open a thought whatever they are told.
+        return text + "\n</think>\n\n" * text.rstrip().endswith("<think>")
 
     def render(self, turns: list[dict[str, Any]], **variables: Any) -> str:
-        variables |= {"add_generation_prompt": True, "bos_token": self.start, "eos_token": self.end}
+        variables = (
+            {"tools": None}
+            | variables
+            | {"add_generation_prompt": True, "bos_token": self.start, "eos_token": self.end}
+        )
         return chat_template.render(self.template, messages=turns, **variables)
 
 

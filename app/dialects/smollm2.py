@@ -3,17 +3,28 @@
 from collections.abc import Sequence
 
 from ..catalog import Function
+from ..engine.model import Model
 from .dialect import Dialect, as_json
+
+_LARGE_WIDTH = 2048
 
 
 class SmolLM2(Dialect):
     name = "smollm2"
+
+    @staticmethod
+    def recognises(template: str, model: Model) -> bool:
+        return (model.metadata("general.architecture"), model.metadata("tokenizer.ggml.pre")) == ("llama", "smollm")
 
 
 class SmolLM2Large(Dialect):
     name = "smollm2-tools"
     converses = True
     opening, closing, between = "<tool_call>[", "]</tool_call>", ", "
+
+    @staticmethod
+    def recognises(template: str, model: Model) -> bool:
+        return SmolLM2.recognises(template, model) and model.width >= _LARGE_WIDTH
 
     def instructions(self, functions: Sequence[Function]) -> str:
         tools = self.defused(as_json([function.as_openai_tool() for function in functions]))
