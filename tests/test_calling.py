@@ -102,7 +102,7 @@ def test_what_the_grammar_cannot_say_is_retried_or_fails(small):
     written = caller.call("Tag it red, red and blue", functions=[tags]).parameters["tags"]
     assert len(set(written)) == len(written) >= 2
     never = function("f", n={"type": "integer", "minimum": 0, "maximum": 9, "not": {"multipleOf": 1}})
-    with pytest.raises(CallError, match="no valid"):
+    with pytest.raises(CallError, match="no valid arguments"):
         caller.call("f of 3", functions=[never])
 
 

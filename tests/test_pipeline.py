@@ -37,6 +37,12 @@ def test_a_copy_in_another_case_is_an_edit(scripted):
     assert result.edits == (Edit("city", "McMurdo", "mcMurdo", "it is spelled as given"),)
 
 
+def test_a_miscounted_backslash_is_an_edit(scripted):
+    scripted.says("Open the file", ("open_file", {"path": r"\host\a.txt"}))
+    result = scripted.caller([function("open_file", "Open a file.", path="string")]).call(r"Open the file \\host\a.txt")
+    assert (result.parameters, len(result.edits)) == ({"path": r"\\host\a.txt"}, 1)
+
+
 def test_an_empty_optional_value_is_dropped_and_that_is_an_edit(scripted):
     scripted.says("Get the forecast for Oslo", ("get_forecast", {"city": "Oslo", "note": ""}))
     result = scripted.caller([FORECAST]).call("Get the forecast for Oslo")

@@ -2,11 +2,12 @@
 
 import math
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
-import regex
 
 from ..decoding.spelling import Spelling
 from ..decoding.weighing import UNSEEN, Prompt, Scales, Weighed
@@ -72,17 +73,17 @@ class Asking:
         weighed, options = Weighed(stray=0.0), listed[:_MOST_LISTED]
         if texts or copies:
             quoted = parameter.takes_text or all(isinstance(option.value, str) for option in listed)
-            opening = spell("")[0][:-1] if quoted else self.spelling.lead.strip("=") * parameter.takes_number
+            opening = self.spelling.text_opening if quoted else self.spelling.number_opening * parameter.takes_number
             weighed = yield from scales.weigh(
                 prompt, _MARGIN, _FLOOR if parameter.required else _FLOOR_IF_OPTIONAL, opening
             )
         for text in weighed.paths.keys() - {*texts, *blanks}:
-            option = rest.get(text) or Option(self.spelling.read(text), "copy", list(copies[text]))
+            option = rest.get(text) or Option(self.mentions.text[slice(*copies[text][0])], "copy", list(copies[text]))
             options += [option] * (option not in options and parameter.allows(option.value))
         if blanks and self._total(weighed, "") > math.log(0.5):
             self.blanked.add(parameter.name)
         for option in options:
-            self._note(option, weighed)
+            self._note(option, weighed, parameter)
         options = sorted(options, key=lambda option: (-option.logprob, repr(option.value)))[:_MOST_KEPT]
         options += _neighbours(options, parameter, self.mentions)
         if parameter.is_closed:
@@ -101,11 +102,14 @@ class Asking:
             }
         return options
 
-    def _note(self, option: Option, weighed: Weighed) -> None:
+    def _note(self, option: Option, weighed: Weighed, parameter: Parameter) -> None:
         option.logprob = self._total(weighed, option.value)
         if option.kind == "copy" and (path := weighed.paths.get(self.spelling.of(option.value)[0])):
             option.signals["closing"] = squashed(path.last) if path.text else math.nan
-            option.wrote = self.spelling.read(path.text.decode(errors="replace")) if path.text else None
+            with suppress(ValueError):  # the search may have left it unfinished
+                option.wrote = (
+                    self.spelling.read(path.text.decode(errors="replace"), parameter.node) if path.text else None
+                )
 
     def _note_priors(self, parameter: Parameter, scales: Scales, options: list[Option]) -> Task[None]:
         """A choice that the model makes as readily with no request owes the request nothing."""
@@ -121,13 +125,8 @@ class Asking:
 
     def _mismatch(self, pattern: Any) -> Violation | None:
         """A regular expression for a quoted text is meant to match some of it."""
-        texts = [marked.text for marked in self.mentions.marked if marked.kind == "quoted"]
-        try:
-            if not texts or pattern in texts or any(regex.search(pattern, text, timeout=0.05) for text in texts):
-                return None
-        except (regex.error, TimeoutError, TypeError):
-            pass
-        return Violation((), "matches nothing in the text", pattern)
+        fits = self.mentions.is_matched_by(pattern)
+        return Violation((), "matches nothing in the text", pattern) if fits is False else None
 
     def _own_value(
         self, parameter: Parameter, prompt: Prompt, options: list[Option], stray: float, key: float
@@ -142,8 +141,9 @@ class Asking:
         if not worthwhile:
             return None
         schema, grammar = parameter.function.compiled, self.spelling.grammar(parameter.node, parameter.is_pattern)
+        read = partial(self.spelling.read, node=parameter.node)
         written = yield from self.writer.write(
-            prompt, grammar, self.spelling.read, lambda v: schema.violation({parameter.name: v}, parameter.name), floor
+            prompt, grammar, read, lambda v: schema.violation({parameter.name: v}, parameter.name), floor
         )
         # A second try takes over the probability of the first, which is ruled out.
         logprob = written.logprob if written else UNSEEN
@@ -153,7 +153,7 @@ class Asking:
                 return schema.violation({parameter.name: value}, parameter.name) or self._mismatch(value)
 
             retrying = replace(self.writer, insist=False)
-            written = (yield from retrying.write(prompt, grammar, self.spelling.read, check)) or written
+            written = (yield from retrying.write(prompt, grammar, read, check)) or written
         self.written += [written] * bool(written)  # type: ignore[list-item]
         if not written or (written.value is None and options):
             return None
@@ -161,6 +161,9 @@ class Asking:
             (o for o in options if self.spelling.of(o.value)[0] == self.spelling.of(written.value)[0]), None
         ):
             same.logprob = max(same.logprob, logprob)
+            return None
+        if same := next((o for o in options if o.kind == "copy" and _is_misescaped(written.value, o.value)), None):
+            same.logprob, same.wrote = max(same.logprob, logprob), written.value
             return None
         places = self.mentions.places(written.value)
         if isinstance(written.value, str) and places:
@@ -171,6 +174,11 @@ class Asking:
         size = len(self.vocabulary.text(tokens[:-1] or tokens))
         owed = sum(pick.logprob for pick in written.generated.picks if pick.offset < size) - sum(unasked.logprobs)
         return Option(written.value, "written", [], {"owed": squashed(owed), "cut": written.cut}, logprob)
+
+
+def _is_misescaped(written: Any, copy: str) -> bool:
+    """Small models lose count of the backslashes that JSON doubles."""
+    return isinstance(written, str) and re.sub(r"\\+", "/", written) == re.sub(r"\\+", "/", copy) != copy
 
 
 def _neighbours(options: list[Option], parameter: Parameter, mentions: Mentions) -> list[Option]:

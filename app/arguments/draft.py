@@ -7,6 +7,7 @@ from ..catalog import Function
 from ..conversation import Call, Message
 from ..decoding.weighing import Prompt
 from ..decoding.writing import Written
+from ..mentions.mentions import Mentions
 from ..mentions.words import Span
 
 NOT_GIVEN = "the request does not give it"
@@ -35,9 +36,12 @@ class Draft:
     # The log-odds of the model making a call at all, after these messages.
     willingness: float = 0.0
     messages: list[Message] = field(default_factory=list)
-    # The words that each argument came from, and those of the request itself.
+    # The function as the prompt had it.
+    shown: Function | None = None
+    # The words that each argument came from, as places in `source`; and those of the request itself.
     spans: dict[str, Span] = field(default_factory=dict)
     used: list[str] = field(default_factory=list)
+    source: str = ""
     # For `--explain`: each parameter's options with their probabilities, and what was written under a grammar.
     prompt: Prompt | None = None
     weighed: dict[str, list[tuple[Any, float]]] = field(default_factory=dict)
@@ -47,6 +51,6 @@ class Draft:
     def call(self) -> Call:
         return Call(self.function.name, self.arguments)
 
-    def use(self, parameter: str, span: Span, request: str) -> None:
-        self.spans[parameter] = span
-        self.used += [request[slice(*span)]] * (span[0] < len(request))
+    def use(self, parameter: str, span: Span, mentions: Mentions) -> None:
+        self.spans[parameter], self.source = span, mentions.text
+        self.used += [mentions.own[slice(*span)]] * (span[0] < len(mentions.own))

@@ -47,7 +47,7 @@ def about_parameter(parameter: Parameter, mentions: Mentions, listed: Sequence[O
         "wants_two_parts": bool(_TWO_PARTS.search(parameter.description)),
         "wants_composing": bool(english.COMPOSED_WORDING.search(parameter.wording)),
         "wants_pattern": parameter.is_pattern,
-        "wants_identifier": bool({"id", "email", "url", "path"} & parameter.terms),
+        "wants_identifier": bool(english.IDENTIFIERS & parameter.terms),
         "moment_on_offer": any(option.kind == "moment" for option in listed),
         "choice_on_offer": any(option.kind == "choice" and option.places for option in listed),
     }
@@ -149,6 +149,7 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         texts = [mentions.own[max(end - 30, 0) : end + 12] for end in near] or [mentions.own]
         signals |= {"true": value, "agrees": value != any(english.NEGATION.search(text) for text in texts)}
     elif option.kind == "written":
+        signals["finds_something"] = bool(parameter.is_pattern and mentions.is_matched_by(value))
         signals |= {"support": support(value, mentions), "empty": value in ("", [], {}, 0)}
         signals |= {"text": isinstance(value, str), "nested": isinstance(value, list | dict)}
         if isinstance(value, str):

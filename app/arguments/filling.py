@@ -16,6 +16,7 @@ from ..fits.fit import softmax, squashed
 from ..mentions.mentions import Mentions
 from ..mentions.words import Span, overlap
 from ..schema.shapes import Object
+from .abridging import abridged
 from .asking import Asking
 from .draft import NOT_GIVEN, Draft, Edit
 from .evidence import about_option, about_parameter
@@ -75,8 +76,9 @@ class Filler:
         self._used_before = [span for draft in earlier for span in draft.spans.values()]
         same = [draft.call for draft in earlier if draft.function.name == function.name]
         self.messages = glossed(mentions, [option for options in self._listed.values() for option in options])
-        self._opening = self._draft.prompt = form.opening(function, self.messages, same, thought)
-        bare = form.opening(function, [Message("user", function.description.split(". ")[0][:120] or function.name)])
+        self.shown = abridged(function, mentions)
+        self._opening = self._draft.prompt = form.opening(self.shown, self.messages, same, thought)
+        bare = form.opening(self.shown, [Message("user", function.description.split(". ")[0][:120] or function.name)])
         self._asking = Asking(
             form.vocabulary, form.spelling, mentions, writer, self._opening, bare, form.priors, self._draft.written
         )
@@ -100,8 +102,7 @@ class Filler:
         """For parameters that depend on each other, or that are not declared: the model writes them as one object."""
         spelling, trusted = self._form.spelling, () if checking else None
         prompt = self._opening.plus(self._form.vocabulary.encode_plain(spelling.before_object))
-        ends = spelling.object_lead, spelling.ends[-1]
-        return write_whole(self._writer, prompt, *ends, self._draft.function, self._mentions, trusted)
+        return write_whole(self._writer, prompt, spelling, self._draft.function, self._mentions, trusted)
 
     def _weigh(self, parameter: Parameter) -> Task[_Weighing]:
         before, listed = dict(self._draft.arguments), self._listed[parameter.name]
@@ -124,11 +125,15 @@ class Filler:
         return any(overlap(span, other) for other in taken), any(overlap(span, other) for other in self._used_before)
 
     def _spelled_as_given(self, option: Option, parameter: Parameter) -> str:
-        """As a list in the context spells it; else as the model does, if that was said; else as first said."""
+        """As it is quoted, or as a list in the context spells it; else as the model does, if that was said."""
         listed, texts = self._mentions.items, {span: self._mentions.text[slice(*span)] for span in option.places}
-        spellings = [text for span, text in texts.items() if span in listed]
+        spellings = [m.text for m in self._mentions.marked if m.kind == "quoted" and m.text != m.text.strip()]
+        spellings += [text for span, text in texts.items() if span in listed]
         spellings += [text for text in texts.values() if text == option.wrote] + list(texts.values())
-        return next((t for t in spellings if t.lower() == option.value.lower() and parameter.allows(t)), option.value)
+        return next(
+            (t for t in spellings if option.value.lower() in (t.lower(), t.strip().lower()) and parameter.allows(t)),
+            option.value,
+        )
 
     def _settle(self, weighings: list[_Weighing], more: float = 0.0) -> None:
         """Take the best set of options in which no words serve twice."""
@@ -165,7 +170,7 @@ class Filler:
         if option:
             draft.arguments[name] = option.value
             if option.span:
-                draft.use(name, option.span, self._mentions.own)
+                draft.use(name, option.span, self._mentions)
         elif parameter.required:
             # The definition may supply the value itself.
             own = (

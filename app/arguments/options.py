@@ -1,7 +1,7 @@
 """The values that a parameter could take from the conversation, or from its own definition."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from functools import cached_property, lru_cache
 from typing import Any
@@ -13,6 +13,7 @@ from ..mentions.mentions import Mentions
 from ..mentions.numbers import Amount
 from ..mentions.units import converted, unit_wanted
 from ..mentions.words import Span, spaced, terms
+from ..schema.ecma import to_python
 from ..schema.shapes import Constant, Member, Number, Text
 
 
@@ -30,6 +31,13 @@ class Option:
     wrote: Any = None
 
 
+def _is_regex(text: str) -> bool:
+    try:
+        return bool(to_python(text))
+    except ValueError:
+        return False
+
+
 class Parameter:
     """A function's member, with what its wording says of it."""
 
@@ -44,6 +52,7 @@ class Parameter:
         self.takes_number = any(isinstance(shape, Number) for shape in shapes)
         self.is_scalar = all(isinstance(shape, Constant | Text | Number) for shape in shapes)
         self.is_pattern = self.takes_text and bool(english.PATTERN_WORDING.search(self.wording))
+        self._wants_regex = bool(english.REGEX_WORDING.search(self.wording))
         self._takes_any_text = Text() in shapes
 
     @cached_property
@@ -51,6 +60,8 @@ class Parameter:
         return unit_wanted(self.name, self.description) if self.takes_number else None
 
     def allows(self, value: Any) -> bool:
+        if self._wants_regex and isinstance(value, str) and not _is_regex(value):
+            return False
         if isinstance(value, str) and self._takes_any_text and "pattern" not in str(self.function.parameters):
             return True
         return not self.function.compiled.violation({self.name: value}, under=self.name)
@@ -100,7 +111,7 @@ def _amounts(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
 
 def _candidates(parameter: Parameter, mentions: Mentions) -> Iterator[Option]:
     for value in parameter.node.choices:
-        places = mentions.places(spaced(value) if isinstance(value, str) else value)
+        places = (isinstance(value, str) and mentions.places(spaced(value))) or mentions.places(value)
         yield Option(value, "flag" if isinstance(value, bool) else "choice", places)
     for amount in _amounts(parameter, mentions) if parameter.takes_number else ():
         kind = amount.reading if amount.reading in ("converted", "bound") else "number"
@@ -122,13 +133,14 @@ def _candidates(parameter: Parameter, mentions: Mentions) -> Iterator[Option]:
 def listed_options(parameter: Parameter, mentions: Mentions) -> list[Option]:
     """Those that stand out, each once. Any other run of words is an option only if the model leans to it."""
     found: dict[str, Option] = {}
+    places: dict[str, dict[Span, None]] = {}
     for option in _candidates(parameter, mentions):
         key = repr(option.value) if option.kind == "choice" else repr(option.value).lower()
-        if same := found.get(key):
-            same.places = [*same.places, *(place for place in option.places if place not in same.places)]
+        if key in found:
+            places[key] |= dict.fromkeys(option.places)
         elif option.value is not None and (option.kind in ("choice", "flag") or parameter.allows(option.value)):
-            found[key] = option
-    return list(found.values())
+            found[key], places[key] = option, dict.fromkeys(option.places)
+    return [replace(option, places=list(places[key])) for key, option in found.items()]
 
 
 def refusal(parameter: Parameter, mentions: Mentions, taken: list[Span]) -> str | None:

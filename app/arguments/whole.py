@@ -1,15 +1,15 @@
-"""Has the model write all of a function's arguments as one JSON object."""
+"""Has the model write all of a function's arguments at once."""
 
 import math
 from collections.abc import Container
 from dataclasses import replace
+from functools import partial
 
 from ..catalog import Function
 from ..decoding.spelling import Spelling
 from ..decoding.weighing import Prompt
 from ..decoding.writing import Writer
 from ..engine.jobs import Task
-from ..grammar import argument_grammar
 from ..mentions.mentions import Mentions
 from .draft import NOT_GIVEN, Draft, Edit
 from .evidence import support
@@ -18,16 +18,15 @@ from .evidence import support
 def write_whole(
     writer: Writer,
     prompt: Prompt,
-    lead: str,
-    end: str,
+    spelling: Spelling,
     function: Function,
     mentions: Mentions,
     trusted: Container[str] | None,
 ) -> Task[Draft]:
     """A value that the conversation has nothing of is dropped, unless its parameter is `trusted`. None trusts all."""
     draft, schema = Draft(function, prompt=prompt), function.compiled
-    grammar = argument_grammar(schema.root, lead, end)
-    written = yield from writer.write(prompt, grammar, Spelling().read, schema.violation)
+    grammar, read = spelling.grammar_of_all(schema), partial(spelling.read_all, schema=schema)
+    written = yield from writer.write(prompt, grammar, read, schema.violation)
     if not written:
         return replace(draft, missing=[member.name for member in schema.members if member.required] or ["arguments"])
     draft.written, draft.arguments, draft.certainty = (
@@ -37,7 +36,7 @@ def write_whole(
     )
     for name, value in list(draft.arguments.items()):
         if places := mentions.places(value):
-            draft.use(name, places[0], mentions.own)
+            draft.use(name, places[0], mentions)
         elif (
             trusted is not None and name not in trusted and not isinstance(value, bool) and not support(value, mentions)
         ):

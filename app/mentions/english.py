@@ -56,9 +56,11 @@ DATE_LAYOUT = _any_case(rf"\b{_FIELD}([-/.]){_FIELD}\2{_FIELD}\b")
 TIME_LAYOUT = _any_case(r"([ T]?)hh:mm(:ss)?|24.hour")
 
 # What a parameter asks for
-PATTERN_WORDING = _any_case(r"regex|regular expr|^pattern\b")
+REGEX_WORDING = _any_case(r"regex|regular expr")
+PATTERN_WORDING = _any_case(rf"{REGEX_WORDING.pattern}|^pattern\b")
 FORMAT_WORDING = _any_case(r"\b(?:format|form|code|symbol|abbreviat\w+|iso)\b")
 COMPOSED_WORDING = _any_case(r"\b(?:body|message|content|text|query|summary|subject|description|command|prompt)\b")
+IDENTIFIERS = frozenset({"id", "email", "url", "path"})
 # Punctuation by its Unicode name: "a plus sign", "commas".
 SYMBOLS = {unicodedata.name(symbol).lower(): symbol for symbol in string.punctuation}
 SYMBOL = _any_case(rf"\b({'|'.join(SYMBOLS)})s?\b")
@@ -78,41 +80,14 @@ CORRECTION = _any_case(
 REJECTION = _any_case(r"\b(?:not|instead of|rather than) (?:the |to |in |for )?$")
 QUESTION = _any_case(r"(?:^|[.!?,] )(?:what|why|how|when|who|which|did|does|is|are|was|should i|can i|if)\b(?! about)")
 # Verbs that make a function one that changes something, which a question does not ask for.
-CHANGING = frozenset(
-    [
-        "book",
-        "buy",
-        "cancel",
-        "close",
-        "create",
-        "delete",
-        "disable",
-        "drop",
-        "enable",
-        "lock",
-        "open",
-        "order",
-        "pay",
-        "post",
-        "refund",
-        "remove",
-        "reserve",
-        "restart",
-        "schedule",
-        "send",
-        "set",
-        "start",
-        "stop",
-        "switch",
-        "transfer",
-        "turn",
-        "unlock",
-        "update",
-    ]
+_CHANGING = (
+    "book buy cancel close create delete disable drop enable lock open order pay post refund remove reserve restart "
+    "schedule send set start stop switch transfer turn unlock update"
 )
+CHANGING = frozenset(_CHANGING.split())
 CLAUSE_END = re.compile(
     r"(?<![A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<=[.?!;])\s|\n|, (?=(?:what|who|how|which|when|where)\b)"
-    r"|,? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
+    r"|, (?=also )|,? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
 )
 SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
 JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")
@@ -123,15 +98,17 @@ def _listed(parts: list[str], joiner: str) -> str:
     return f" {joiner} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
-def question(missing: dict[str, list[object]]) -> str:
-    """Asks for each of these, naming its choices where they are few."""
-    parts = [
-        f"the {name}"
-        + (
-            f" ({_listed([str(c).lower() if c in (True, False) else str(c) for c in choices], 'or')})"
-            if 1 < len(choices) <= 6
-            else ""
-        )
-        for name, choices in missing.items()
-    ]
+# How `question` begins.
+OUR_QUESTION = re.compile(r"(?:What is the|What are the|How many) ")
+CALLING_OFF = _any_case(r"^\W*(?:no\W+)?(?:never ?mind|forget (?:it|that)|cancel(?: that| it)?|stop|no thanks)\W*$")
+
+
+def question(missing: dict[str, list[object]], counted: bool = False) -> str:
+    """Asks for each of these, naming its choices where they are few. `counted`: they are numbers."""
+    if counted and len(missing) == 1 and re.fullmatch(r"\w*[^su]s", name := next(iter(missing))):
+        return f"How many {name}?"
+    parts = []
+    for name, choices in missing.items():
+        words = [str(choice).lower() if isinstance(choice, bool) else str(choice) for choice in choices[:7]]
+        parts.append(f"the {name} ({_listed(words, 'or')})" if 1 < len(words) <= 6 else f"the {name}")
     return f"What {'is' if len(parts) == 1 else 'are'} {_listed(parts, 'and')}?"

@@ -2,10 +2,13 @@
 
 import json
 from bisect import bisect_right
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
+
+import regex
 
 from ..conversation import Request, valid_text
 from . import english
@@ -96,6 +99,15 @@ class Mentions:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return []
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]
+
+    def is_matched_by(self, pattern: Any) -> bool | None:
+        """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""
+        texts = [marked.text for marked in self.marked if marked.kind == "quoted"]
+        with suppress(regex.error, TimeoutError, TypeError):
+            return (
+                any(pattern == text or regex.search(pattern, text, timeout=0.05) for text in texts) if texts else None
+            )
+        return False
 
     def is_withdrawn(self, span: Span) -> bool:
         """Whether the user corrects it at once, or names it as what is not wanted."""

@@ -8,7 +8,6 @@ from ..arguments.draft import Draft
 from ..catalog import Function
 from ..conversation import Call, Message, Request
 from ..decoding.weighing import Prompt, Scales, odds
-from ..dialects.dialect import as_json, call_json
 from ..engine.jobs import Generate, Score, Task, generate, score
 from ..fits.fit import squashed
 from ..mentions import english
@@ -48,16 +47,16 @@ class Native(Strategy):
         return Prompt(tokens, (min(len(encode(commonprefix([text, other]))), len(tokens)) - 1,))
 
     def _calls(self, calls: Sequence[Call]) -> str:
-        return self.dialect.opening + "".join(self.dialect.defused(call_json(c)) + self.dialect.between for c in calls)
+        return self.dialect.opening + "".join(self.dialect.written(call) + self.dialect.between for call in calls)
 
     def opening(
         self, function: Function, messages: Sequence[Message], earlier: Sequence[Call] = (), thought: str = ""
     ) -> Prompt:
-        start = f'{self._calls(earlier)}{{"name": {self.dialect.defused(as_json(function.name))}, "arguments":'
+        start = self._calls(earlier) + self.dialect.form.head(self.dialect.defused(function.name)).rstrip(" ")
         return self._prompt([function], messages, thought, start)
 
     def practice(self, function: Function, messages: Sequence[Message], call: Call) -> tuple[list[int], str]:
-        return self._prompt([function], messages, "", self.dialect.opening).tokens, call_json(call)
+        return self._prompt([function], messages, "", self.dialect.opening).tokens, self.dialect.form.write(call)
 
     def willingness(self, function: Function, messages: Sequence[Message], thought: str) -> Task[float]:
         before, after = self._prompt([function], messages, thought, ""), self.opening(function, messages, (), thought)
@@ -75,10 +74,19 @@ class Native(Strategy):
         messages = [*request.turns, Message("user", request.text), *request.progress]
         return self._prompt(listed, messages, proposal.thought, written)
 
-    def _names(self, proposal: Proposal, calls: Sequence[Call]) -> Task[dict[str, float]]:
-        prompt = self._listing(proposal, self._calls(calls) + '{"name":')
-        names = {f" {as_json(f.name)}": f.name for f in (*(c.function for c in proposal.candidates), _REPLY)}
-        weighed = yield from Scales(self.vocabulary, list(names), closed=True).weigh(prompt, _MARGIN, _FLOOR, ' "')
+    def _names(self, proposal: Proposal) -> Task[dict[str, float]]:
+        form = self.dialect.form
+        # The prompt stops short of a mark that may be part of the name's first token.
+        before = form.before_name.rstrip(" =")
+        # A bare name may be the start of another, so it is weighed with the mark after it.
+        lead, mark = form.before_name[len(before) :], (form.after_name + form.notation.arguments.opening)[:1]
+        functions = (*(candidate.function for candidate in proposal.candidates), _REPLY)
+        names = {lead + form.name(f.name) + mark * form.bare_name: f.name for f in functions}
+        prompt, scales = (
+            self._listing(proposal, self._calls(()) + before),
+            Scales(self.vocabulary, list(names), closed=True),
+        )
+        weighed = yield from scales.weigh(prompt, _MARGIN, _FLOOR, "" if form.bare_name else lead + '"')
         return {name: weighed.paths[text].logprob for text, name in names.items()}
 
     def consult(self, proposal: Proposal) -> Task[None]:
@@ -88,7 +96,7 @@ class Native(Strategy):
         if not others or (best.score - others[0].score > _CLEAR_LEAD and not proposal.request.progress):
             best.signals["clear_lead"] = 1.0
             return
-        logprobs = yield from self._names(proposal, ())
+        logprobs = yield from self._names(proposal)
         likeliest = max(logprobs[candidate.function.name] for candidate in proposal.candidates)
         for candidate in proposal.candidates:
             logprob = logprobs[candidate.function.name]
@@ -106,42 +114,53 @@ class Native(Strategy):
         proposal.thought = opening + self.dialect.defused(thought) + closing
 
     def draft_calls(self, proposal: Proposal) -> Task[None]:
-        request, drafts, function = proposal.request, proposal.drafts, proposal.candidates[0].function
-        made = {call.name for call in request.calls_made}
+        options, best = proposal.options, proposal.candidates[0].function
+        made, parts = {call.name for call in proposal.request.calls_made}, (yield from self.parts(proposal))
+        if not self.dialect.converses:  # never trained to call, it prefers words whatever it is asked
+            proposal.signals |= dict.fromkeys(("willing", "replies"), math.nan)
+        if options.multi and len(parts) > 1 and not made:
+            yield from self.draft_parts(proposal, parts)
+            return
         # Unreminded, a small model stops after one result.
-        pending = [part for part, _ in (yield from self.parts(proposal)) if part.name not in made] if made else []
-        drafts.append((yield from self.fill(proposal, next(iter(pending), function))))
-        if made and not (pending or proposal.options.require_call) and drafts[0].willingness < 0:
-            drafts.clear()  # it has the results that it wanted
-        while drafts and len(drafts) < MOST_CALLS and (draft := (yield from self._following(proposal))):
-            if not proposal.options.multi:
-                proposal.left_out = draft.function
+        pending = [function for function, _ in parts if function.name not in made] if made else []
+        first = yield from self.fill(proposal, next(iter(pending), best))
+        if made and not (pending or options.require_call) and first.willingness < 0:
+            return  # it has the results that it wanted
+        proposal.drafts += (yield from self._with_more(proposal, first)) if options.multi and not made else [first]
+        if not (options.multi or made or first.missing):
+            other = next((function for function, _ in parts if function.name != best.name), None)
+            proposal.left_out = other or (best if (yield from self._another(proposal, [first], 0.0)) else None)
+
+    def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
+        return (yield from self._with_more(proposal, (yield from self.fill(proposal, function))))
+
+    def _with_more(self, proposal: Proposal, first: Draft) -> Task[list[Draft]]:
+        drafts = [first]
+        while len(drafts) < MOST_CALLS and not first.missing:
+            least = _MORE_WITH_LEFTOVERS if _has_leftovers(proposal.request, drafts) else _MORE
+            if not (draft := (yield from self._another(proposal, drafts, least))):
                 break
             drafts.append(draft)
+        return drafts
 
-    def _following(self, proposal: Proposal) -> Task[Draft | None]:
-        """The next call: of the last function again, else of one that the model names, else of another clause's."""
-        request, drafts = proposal.request, proposal.drafts
-        leftovers, last = _has_leftovers(request, drafts), drafts[-1]
-        if not english.SEVERAL.search(request.text) or (last.missing and not proposal.options.multi):
+    def _another(self, proposal: Proposal, drafts: list[Draft], least: float) -> Task[Draft | None]:
+        """One more call of the same function, if the model's log-odds of making one are over `least`."""
+        last, calls = drafts[-1], [draft.call for draft in drafts]
+        if not english.SEVERAL.search(proposal.request.text):
             return None
-        least = (_MORE_WITH_LEFTOVERS if leftovers else _MORE) if proposal.options.multi else 0.0
-        called = {call.name for call in (*request.calls_made, *(draft.call for draft in drafts))}
-        wanted = [function for function, _ in (yield from self.parts(proposal)) if function.name not in called]
-        same = [draft.call for draft in drafts if draft.function.name == last.function.name]
-        if not last.missing and (yield from self._goes_on([last.function], last.messages, proposal, same)) > least:
-            wanted.insert(0, last.function)
-        for function in wanted:
-            draft = yield from self.fill(proposal, function, drafts)
-            if not draft.missing and all(draft.call != earlier.call for earlier in drafts):
-                return draft
-        return None
+        if (yield from self._goes_on([last.shown or last.function], last.messages, proposal, calls)) <= least:
+            return None
+        draft = yield from self.fill(proposal, last.function, drafts)
+        return None if draft.missing or draft.call in calls else draft
 
     def _goes_on(
         self, functions: Sequence[Function], messages: Sequence[Message], proposal: Proposal, calls: Sequence[Call]
     ) -> Task[float]:
         dialect, written = self.dialect, self._calls(calls)
-        endings = (written + '{"', written.removesuffix(dialect.between) + dialect.closing + dialect.end)
+        endings = (
+            written + dialect.form.head(functions[0].name),
+            written.removesuffix(dialect.between) + dialect.ending,
+        )
         more, done = (self._prompt(functions, messages, proposal.thought, ending) for ending in endings)
         return (yield from odds(more.tokens, done.tokens, more.keep))
 

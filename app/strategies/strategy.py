@@ -1,5 +1,6 @@
 """What a strategy is given, what it gives back, and the steps that all of them share."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +17,7 @@ from ..dialects import Dialect
 from ..engine.context import Floats
 from ..engine.jobs import Sampling, Task
 from ..fits.fit import Fit, load_fit, softmax
+from ..mentions import english
 from ..mentions.mentions import Mentions
 from ..mentions.texts import clauses, narrowed
 from ..retrieval.generative import ToolGen
@@ -30,7 +32,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN = 30
+_CERTAIN, _OWN_ORDER = 30, 1
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,8 @@ class Proposal:
     nearness: Floats | None = None
     # How likely the call is to be asked for and to be right, where the strategy has its own way of telling.
     rating: tuple[float, float] | None = None
+    # In flight, for each step.
+    seconds: dict[str, float] = field(default_factory=dict)
 
     def rank(self, scores: Sequence[float]) -> None:
         for candidate, probability in zip(self.candidates, softmax(scores), strict=True):
@@ -83,20 +87,28 @@ class Proposal:
 
 
 def _is_certain(option: Option) -> bool:
-    """A value that the model has no doubt of, and would not write without the request, is never overruled."""
+    """A value that the model has no doubt of, and would not write without the request, is never overruled.
+
+    Nor is a required regular expression that finds something, or a required list or object that is all given.
+    """
+    signals = option.signals
+    is_given = signals.get("nested") and signals["support"] == 1
+    if signals["required"] and (signals.get("finds_something") or is_given):
+        return True
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
 
 
 class Strategy(ABC):
     fitted: str
-    spelling = Spelling()
+    own_spelling: Spelling | None = None
     # A catalogue up to the first size is weighed whole; of a larger one, the best few.
     weighs_all, weighs_best = 48, 8
 
     def __init__(self, dialect: Dialect, toolgen: ToolGen | None = None) -> None:
         self.dialect, self.vocabulary, self.toolgen = dialect, dialect.vocabulary, toolgen
         self.priors: dict[int, Weighed] = {}
+        self.spelling: Spelling = self.own_spelling or dialect.spelling
 
     def fit(self, taught: bool = False) -> Fit:
         return load_fit(self.fitted + ".taught" * taught)
@@ -125,7 +137,9 @@ class Strategy(ABC):
         """Add the calls."""
 
     def propose(self, proposal: Proposal) -> Task[None]:
+        started = time.perf_counter()
         yield from self.choose(proposal)
+        proposal.seconds["function"] = time.perf_counter() - started
         yield from self.draft_calls(proposal)
 
     def choose(self, proposal: Proposal) -> Task[None]:
@@ -153,6 +167,20 @@ class Strategy(ABC):
                 preamble += piece
         return parts if len(parts) > 1 else [(proposal.candidates[0].function, proposal.request.text)]
 
+    def draft_parts(self, proposal: Proposal, parts: Sequence[tuple[Function, str]]) -> Task[None]:
+        """Each function is shown its own part alone, or it would be called for every other part's values too."""
+        for function, text in parts:
+            own = replace(proposal, request=replace(proposal.request, text=english.JOINER.sub("", text.strip())))
+            drafts = yield from self.repeated(own, function)
+            if drafts[0].missing and own.request != proposal.request:  # "…and its derivative"
+                drafts = [(yield from self.fill(proposal, function))]
+            fresh = [draft for draft in drafts if all(draft.call != other.call for other in proposal.drafts)]
+            proposal.drafts += fresh[: MOST_CALLS - len(proposal.drafts)]
+
+    def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
+        """The first call of a function, and as many more as the request asks for."""
+        return [(yield from self.fill(proposal, function))]
+
     def willingness(self, function: Function, messages: Sequence[Message], thought: str) -> Task[float]:
         """The log-odds of the model calling the function, if it could answer in words."""
         yield from ()
@@ -165,10 +193,12 @@ class Strategy(ABC):
         rows = [option.signals for option in options]
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
-        return [
-            score + _CERTAIN * _is_certain(option)
-            for score, option in zip(self.fit().value(rows), options, strict=True)
-        ]
+        scores = [s + _CERTAIN * _is_certain(option) for s, option in zip(self.fit().value(rows), options, strict=True)]
+        # Nothing but the model can tell which of two plain numbers comes first.
+        plain = [i for i, option in enumerate(options) if option.kind == "number" and not option.signals["taken"]]
+        if parameter.required and len(plain) > 1:
+            scores[max(plain, key=lambda index: options[index].logprob)] += _OWN_ORDER
+        return scores
 
     @staticmethod
     def writer(options: Options, mentions: Mentions) -> Writer:
@@ -186,7 +216,7 @@ class Strategy(ABC):
         filler = Filler(self, judge or self.judge, writer, mentions, function, earlier, proposal.thought)
         if proposal.nearness is not None:
             filler.adviser = Advice(options.lessons.habits, mentions, proposal.nearness)
-        willingness = 0.0 if earlier else (yield from self.willingness(function, filler.messages, proposal.thought))
+        willingness = 0.0 if earlier else (yield from self.willingness(filler.shown, filler.messages, proposal.thought))
         weighing = options.uses("leaning") and options.uses("checking")
         draft = yield from (filler.fill() if weighing else filler.fill_at_once(options.uses("checking")))
-        return replace(draft, willingness=willingness, messages=filler.messages)
+        return replace(draft, willingness=willingness, messages=filler.messages, shown=filler.shown)

@@ -10,6 +10,7 @@ from ..arguments.options import Option
 from ..arguments.whole import write_whole
 from ..catalog import Function
 from ..conversation import Call, Message, Request
+from ..decoding.spelling import Spelling
 from ..decoding.weighing import Prompt, Scales
 from ..dialects import Dialect
 from ..dialects.dialect import as_json
@@ -21,8 +22,14 @@ from ..mentions.texts import narrowed
 from ..teaching.tuning import Tuning
 from .strategy import CONTEXT_CHARACTERS, Candidate, Proposal, Strategy
 
-_DECLINE = "(none)"
+_DECLINE, _PLACEHOLDER = "(none)", "Call."
 _MARGIN, _FLOOR = 4.0, -14.0
+
+
+class _ToTheEnd(Spelling):
+    """Nothing follows the arguments."""
+
+    ends = ("",)
 
 
 def answer_text(call: Call | None) -> str:
@@ -35,9 +42,13 @@ def tuned_prompt(dialect: Dialect, layouts: Sequence[str], request: Request) -> 
     mentions = Mentions(replace(request, context=facts, history=request.turns))
     moments = (pair for layout in layouts for pair in spelled(layout, mentions.days, mentions.clocks, request.now))
     messages = glossed(mentions, [Option(text, "moment", [span]) for text, span in moments])
-    # With no system message, a template would put in a long one of its own.
-    opening = [] if messages[0].role == "system" else [Message("system", "Call.")]
-    return dialect.vocabulary.encode(dialect.prompt([*opening, *messages])), mentions
+    # With no system message, a template would put in a long one of its own. So it is given one, which is then cut.
+    if messages[0].role == "system":
+        text = dialect.prompt(messages)
+    else:
+        text = dialect.prompt([Message("system", _PLACEHOLDER), *messages])
+        text = text.partition(_PLACEHOLDER + dialect.end)[2].lstrip() or text
+    return dialect.vocabulary.encode(text), mentions
 
 
 class Tuned(Strategy):
@@ -93,4 +104,4 @@ class Tuned(Strategy):
     def _write(self, proposal: Proposal, function: Function, prompt: Prompt, mentions: Mentions) -> Task[Draft]:
         prompt = prompt.plus(self.vocabulary.encode_plain(" ".join(function.name.split())))
         writer, implied = self.writer(proposal.options, mentions), self._tuning.implied.get(function.name, ())
-        return write_whole(writer, prompt, " ", "", function, mentions, implied)
+        return write_whole(writer, prompt, _ToTheEnd(), function, mentions, implied)

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -49,9 +49,9 @@ class Lessons:
         return bool(self.examples)
 
     def answer(self, request: Request, catalog: Catalog) -> tuple[Call, ...] | None:
-        """An example with no context or date of its own holds under any."""
+        """An example with no history, context or date of its own holds under any."""
         text, turns, facts, day = _key(request)
-        keys = [(text, turns, f, d) for f in (facts, "") for d in (day, "")] if not request.progress else []
+        keys = [] if request.progress else list(product([text], (turns, "()"), (facts, ""), (day, "")))
         example = next((self._by_request[key] for key in keys if key in self._by_request), None)
         if example and all(
             c.name in catalog and not catalog[c.name].compiled.violation(c.parameters) for c in example.calls

@@ -104,9 +104,9 @@ class PythonSpelling(Spelling):
         return " " * (not first) + identifier(name)
 
     def grammar(self, node: Node, pattern: bool = False) -> Grammar:
-        return argument_grammar(node, self.lead, self.ends, python=True, raw=pattern)
+        return argument_grammar(node, self.lead, "".join(self.ends), python=True, raw=pattern)
 
-    def read(self, text: str) -> Any:
+    def read(self, text: str, node: Node | None = None) -> Any:
         if word := re.match(r'=(?:r"([^"]*)"|(True|False|None))', text):
             return {"True": True, "False": False, "None": None}.get(word[2], word[1])
         return super().read(text)

@@ -5,7 +5,6 @@ Each close candidate is judged by how likely the model finds the request after r
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def _examples(multi: bool) -> str:
 
 
 class Staged(Strategy):
-    fitted, spelling = "smollm2", PythonSpelling()
+    fitted, own_spelling = "smollm2", PythonSpelling()
     weighs_all = weighs_best = 5
 
     def _prompt(self, function: Function, text: str, examples: str) -> Prompt:
@@ -72,7 +71,7 @@ class Staged(Strategy):
             }
 
     def draft_calls(self, proposal: Proposal) -> Task[None]:
-        request, made = proposal.request, {call.name for call in proposal.request.calls_made}
+        made = {call.name for call in proposal.request.calls_made}
         parts = yield from self.parts(proposal)
         if not (proposal.options.multi or made):
             best = proposal.candidates[0].function
@@ -81,13 +80,9 @@ class Staged(Strategy):
             return
         # It cannot say that it is done, and would go on calling a function with whatever that returned.
         wanted = [part for part in parts if part[0].name not in made] or parts[-1:] * proposal.options.require_call
-        for function, text in wanted[: MOST_CALLS if proposal.options.multi else 1]:
-            drafts = yield from self._repeated(replace(proposal, request=replace(request, text=text.strip())), function)
-            if drafts[0].missing and len(parts) > 1:  # "…and its derivative": the value is in another part
-                drafts = [(yield from self.fill(proposal, function))]
-            proposal.drafts += drafts[: MOST_CALLS - len(proposal.drafts)]
+        yield from self.draft_parts(proposal, wanted[: MOST_CALLS if proposal.options.multi else 1])
 
-    def _repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
+    def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
         """The first call, and more for as long as each uses a part of the request that the others have not."""
         drafts = [(yield from self.fill(proposal, function))]
         while proposal.options.multi and drafts[0].arguments and not drafts[0].missing and len(drafts) < MOST_CALLS:
