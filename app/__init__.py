@@ -13,6 +13,7 @@ from .errors import (
     InputError,
     ModelError,
     PromptTooLongError,
+    UnavailableError,
 )
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from .agent.trajectory import Step, Trajectory
     from .arguments.draft import Edit
     from .calling.caller import Caller
+    from .calling.dialogue import Conversation
     from .calling.result import Result
     from .catalog import Catalog, Function
     from .conversation import Call
@@ -32,6 +34,7 @@ __all__ = [
     "CallTimeoutError",
     "Caller",
     "Catalog",
+    "Conversation",
     "DefinitionError",
     "DefinitionWarning",
     "Edit",
@@ -44,6 +47,7 @@ __all__ = [
     "Result",
     "Step",
     "Trajectory",
+    "UnavailableError",
 ]
 
 # Imported when first used, so that `app --help` does not load llama.cpp.
@@ -52,6 +56,7 @@ _HOMES = {
     "Call": ".conversation",
     "Caller": ".calling.caller",
     "Catalog": ".catalog",
+    "Conversation": ".calling.dialogue",
     "Edit": ".arguments.draft",
     "FakeCaller": ".testing",
     "Function": ".catalog",

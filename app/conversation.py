@@ -2,9 +2,12 @@
 
 import json
 import re
+from collections import defaultdict, deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 from . import limits
@@ -12,6 +15,8 @@ from .errors import InputError, PromptTooLongError
 
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _ROLES |= {"tool": "tool", "function": "tool"}
+_REMEMBERED_CHARACTERS = 3000
+_NO_RESULT = "No result yet."
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -33,6 +38,12 @@ class Message:
     content: str = ""
     calls: tuple[Call, ...] = ()
 
+    @property
+    def whole_text(self) -> str:
+        return self.content + "".join(
+            call.name + json.dumps(call.parameters, ensure_ascii=False) for call in self.calls
+        )
+
 
 @dataclass(frozen=True)
 class Request:
@@ -51,8 +62,14 @@ class Request:
             context = json.dumps(context, ensure_ascii=False, default=str)
         return cls(text, context or "", read_messages(history or ()), read_now(now))
 
+    @classmethod
+    def at_end_of(cls, messages: Sequence[Message], context: str = "", now: datetime | None = None) -> "Request":
+        """The last thing that the user said, with what came before it and what has been done about it since."""
+        last = max((i for i, message in enumerate(messages) if message.role == "user"), default=len(messages) - 1)
+        return cls(messages[last].content, context, tuple(messages[:last]), now, tuple(messages[last + 1 :]))
+
     def check_size(self) -> None:
-        size = len(self.text) + len(self.context) + sum(len(m.content) for m in (*self.history, *self.progress))
+        size = len(self.text) + len(self.context) + sum(len(m.whole_text) for m in (*self.history, *self.progress))
         if size > limits.PROMPT_CHARACTERS:
             raise PromptTooLongError(f"the prompt has {size:,} characters; the limit is {limits.PROMPT_CHARACTERS:,}")
 
@@ -81,6 +98,17 @@ class Request:
         return [call for message in self.progress for call in message.calls]
 
 
+def recent(history: Sequence[Message]) -> tuple[Message, ...]:
+    """The system messages and the latest exchanges, so that a conversation never outgrows the model's context."""
+    size, start = 0, len(history)
+    for index in reversed(range(len(history))):
+        size += len(history[index].whole_text) * (history[index].role != "system")
+        if size > _REMEMBERED_CHARACTERS:
+            break
+        start = index if history[index].role == "user" else start
+    return tuple(message for index, message in enumerate(history) if index >= start or message.role == "system")
+
+
 def read_now(now: object) -> datetime | None:
     if now is None or now == "" or isinstance(now, datetime):
         return now if isinstance(now, datetime) else None
@@ -93,12 +121,43 @@ def read_now(now: object) -> datetime | None:
 def read_messages(messages: Any, label: str = "history") -> tuple[Message, ...]:
     if not isinstance(messages, list | tuple):
         raise InputError(f"{label}: expected a list of messages")
-    return tuple(_read_message(message, f"{label}[{index}]") for index, message in enumerate(messages))
+    given = [m.model_dump() if hasattr(m, "model_dump") else m for m in messages]  # the OpenAI client's own objects
+    read = [_read_message(message, f"{label}[{index}]") for index, message in enumerate(given)]
+    paired: list[Message] = []
+    for is_result, run in groupby(range(len(read)), lambda index: read[index].role == "tool"):
+        places = list(run)
+        calls = given[places[0] - 1].get("tool_calls") or [] if is_result and places[0] else []
+        order = _in_order_of(calls, [given[place] for place in places]) if calls else range(len(places))
+        paired += [Message("tool", _NO_RESULT) if index is None else read[places[index]] for index in order]
+    return tuple(paired)
+
+
+def _in_order_of(calls: list[dict[str, Any]], results: list[dict[str, Any]]) -> list[int | None]:
+    """Models pair results with calls by position. Clients go by id, or else by name, and send them in any order."""
+    places: dict[object, deque[int]] = defaultdict(deque)
+    for place, call in enumerate(calls):
+        for key in (("id", str(call.get("id"))), ("name", call.get("function", call)["name"])):
+            places[key].append(place)
+    order: dict[int, int] = {}
+    for index, result in enumerate(results):
+        keys = [
+            ("id", str(result.get("tool_call_id", ""))),
+            ("name", str(result.get("tool_name") or result.get("name"))),
+        ]
+        for waiting in (places[key] for key in keys):
+            while waiting and waiting[0] in order:
+                waiting.popleft()
+            if waiting:
+                order[waiting[0]] = index
+                break
+    strays = deque(sorted(set(range(len(results))) - set(order.values())))
+    listed = [
+        order[p] if p in order else strays.popleft() if strays else None for p in range(max(order, default=-1) + 1)
+    ]
+    return [*listed, *strays]
 
 
 def _read_message(message: Any, place: str) -> Message:
-    if hasattr(message, "model_dump"):  # the OpenAI client's own objects
-        message = message.model_dump()
     if not isinstance(message, dict) or str(message.get("role")) not in _ROLES:
         raise InputError(f"{place}: expected a message whose role is one of {', '.join(_ROLES)}")
     content = message.get("content") or ""
@@ -126,4 +185,8 @@ def _read_call(call: Any, place: str) -> Call:
         arguments = None
     if not isinstance(arguments, dict):
         raise InputError(f"{place}: the arguments of {function['name']!r} are not a JSON object")
+    try:
+        json.dumps(arguments, allow_nan=False)
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(f"{place}: the arguments of {function['name']!r} hold a value that JSON cannot") from None
     return Call(function["name"], arguments)

@@ -21,6 +21,8 @@ Answer = tuple[str, dict[str, Any]] | list[tuple[str, dict[str, Any]]] | Result 
 class FakeCaller(Caller):
     """Answers by request, or in turn from a list. Given `functions`, it holds scripted calls to their schemas."""
 
+    _looks_up = False
+
     def __init__(self, script: Mapping[str, Answer] | Iterable[Answer], functions: Definitions | None = None) -> None:
         self.catalog, self.model = as_catalog(functions), "fake"
         self.requests: list[str] = []
@@ -80,6 +82,9 @@ class FakeCaller(Caller):
         row = {"prompt": prompt, "name": name, "parameters": dict(parameters or {})}
         read_examples([row], self.catalog)
         self.taught.append(row)
+
+    def _answer(self, request: Request, functions: Definitions | None, multi: bool, timeout: float | None) -> Result:
+        return self.call(request.text, functions=functions)
 
     @property
     def _converses(self) -> bool:

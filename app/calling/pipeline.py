@@ -1,8 +1,9 @@
 """One request, from its text to its result, as a task for the engine: shortlist, propose, rate, verify."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from ..catalog import Catalog
 from ..conversation import Request
@@ -15,9 +16,12 @@ from ..teaching.examples import own_examples
 from ..teaching.lessons import Lessons
 from .rating import rate
 from .result import Result
+from .resuming import resumed
 from .runtime import Runtime
 from .shortlisting import shortlist
 from .verifying import as_taught, verify, with_instance
+
+Watch = Callable[[Proposal], None]
 
 
 @lru_cache(maxsize=32)
@@ -37,17 +41,19 @@ class Pipeline:
         fitted_on, own = self.strategy.fit().model, self.engine.model.metadata("general.name")
         return None if self.runtime.tuning or fitted_on.lower() == own.lower() else fitted_on
 
-    def prepare(self, catalog: Catalog, options: Options) -> None:
-        """Index a catalogue now, so that no request waits for it."""
+    def prepare(self, catalog: Catalog, options: Options, texts: Sequence[str] = (), requests: int = 1) -> None:
+        """Index a catalogue for these texts now, since inside a task it would hold up every other."""
         if options.think and not self.dialect.thinking:
             raise InputError(f"{self.runtime.located.name} was not trained to think; that needs a Qwen3 model")
-        if catalog:
-            self.runtime.index(catalog)
+        for index in {self.runtime.index(catalog, text) for text in ("", *texts)} if catalog else ():
+            index.expect(requests)
+            if options.lessons:
+                options.lessons.nearness(Request(""), index)
 
     def check_size(self, request: Request) -> None:
         request.check_size()
         messages = replace(request, context="", history=request.turns).messages
-        tokens = sum(len(self.engine.vocabulary.encode_plain(message.content)) for message in messages)
+        tokens = sum(len(self.engine.vocabulary.encode_plain(message.whole_text)) for message in messages)
         if tokens >= self.engine.context_size:
             raise PromptTooLongError.of(tokens, self.engine.context_size)
 
@@ -67,10 +73,8 @@ class Pipeline:
         proposal.signals["foreign"] = index is not self.runtime.index(catalog)
         return proposal
 
-    def answer(
-        self, request: Request, catalog: Catalog, options: Options, watch: Callable[[Proposal], None] | None = None
-    ) -> Task[Result]:
-        """`watch` is given the proposal, which shows how the result came about."""
+    def answer(self, request: Request, catalog: Catalog, options: Options, watch: Watch | None = None) -> Task[Result]:
+        """`watch` is given each proposal; the last shows how the result came about."""
         if not request.text.strip():
             return Result(prompt=request.text, status="blank", reason="the prompt is blank")
         if not catalog:
@@ -79,12 +83,18 @@ class Pipeline:
             return Result(prompt=request.text, status="no_match", reason="there are no functions")
         self.check_size(request)
         options = replace(options, lessons=_with_own(options.lessons, catalog))
+        _, result = yield from resumed(partial(self._decide, options=options, watch=watch), request, catalog)
+        return with_instance(replace(result, prompt=request.text), catalog)
+
+    def _decide(self, request: Request, catalog: Catalog, options: Options, watch: Watch | None) -> Task[Result]:
         calls = options.lessons.answer(request, catalog)
         if calls or (calls is not None and not options.require_call):
-            return with_instance(as_taught(request, calls if options.multi else calls[:1]), catalog)
-        strategy, proposal = self._strategy(options), (yield from self.shortlisted(request, catalog, options))
+            return as_taught(request, calls if options.multi else calls[:1])
+        strategy, started = self._strategy(options), time.perf_counter()
+        proposal = yield from self.shortlisted(request, catalog, options)
+        proposal.seconds["ranking"] = time.perf_counter() - started
         if watch:
             watch(proposal)
         yield from strategy.propose(proposal)
-        asked, confidence = proposal.rating or rate(strategy.fit(bool(options.lessons)), proposal)
-        return with_instance(replace(verify(proposal, asked, confidence), prompt=request.text), catalog)
+        proposal.seconds["values"] = time.perf_counter() - started - sum(proposal.seconds.values())
+        return verify(proposal, *(proposal.rating or rate(strategy.fit(bool(options.lessons)), proposal)))

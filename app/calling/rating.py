@@ -8,6 +8,8 @@ from ..mentions.words import terms, words
 from ..retrieval.text import parameter_text, summary
 from ..strategies.strategy import Proposal
 
+_PROBABLY = 0.6
+
 
 def _log_odds(probability: float) -> float:
     probability = min(max(probability, 1e-4), 1 - 1e-4)
@@ -22,15 +24,22 @@ def _unexplained(proposal: Proposal) -> tuple[float, float]:
     return left / max(len(said), 1), math.log1p(left)
 
 
+def _chosen(proposal: Proposal) -> float:
+    """Functions that are called together share their probability."""
+    called = {draft.function.name for draft in proposal.drafts}
+    shares = [candidate.probability for candidate in proposal.candidates if candidate.function.name in called]
+    return sum(shares) if len(called) > 1 else proposal.candidates[0].probability
+
+
 def asked_signals(proposal: Proposal) -> Signals:
     request, best, draft = proposal.request, proposal.candidates[0], proposal.drafts[0]
     share, number = _unexplained(proposal)
     return {
         **dict.fromkeys(("replies", "likely", "probability", "lift"), math.nan),
+        "willing": squashed(draft.willingness),
         **best.signals,
         **proposal.signals,
-        "willing": squashed(draft.willingness),
-        "chosen": squashed(_log_odds(best.probability)) * (len(proposal.candidates) > 1),
+        "chosen": squashed(_log_odds(_chosen(proposal))) * (len(proposal.candidates) > 1),
         "rivals": math.log(min(len(proposal.candidates), 8)),
         "unexplained_share": share,
         "unexplained_words": number,
@@ -45,7 +54,7 @@ def asked_signals(proposal: Proposal) -> Signals:
 
 def right_signals(proposal: Proposal, asked: float) -> Signals:
     drafts = [draft for draft in proposal.drafts if not draft.missing] or proposal.drafts
-    factors = {"asked": asked, "function": proposal.candidates[0].probability}
+    factors = {"asked": asked, "function": _chosen(proposal)}
     factors["values"] = math.prod(draft.certainty for draft in drafts)
     return {
         **{name: math.log(max(probability, 1e-3)) for name, probability in factors.items()},
@@ -61,4 +70,8 @@ def rate(fit: Fit, proposal: Proposal) -> tuple[float, float]:
         return 0.0, 0.0
     # In a task under way, it is for the strategy to say whether there is more to do.
     asked = 0.9 if proposal.request.calls_made else sigmoid(fit.asked([asked_signals(proposal)])[0])
+    # The fit has seen few examples whose words the definition does not explain, and those are what users add.
+    asked = max(asked, _PROBABLY * (proposal.candidates[0].signals.get("taught_votes", 0.0) > 0.5))
+    # Nor has it seen requests with several parts, each close to a function and giving all its values.
+    asked = max(asked, _PROBABLY * (len({draft.function.name for draft in proposal.drafts if not draft.missing}) > 1))
     return asked, sigmoid(fit.right([right_signals(proposal, asked)])[0])

@@ -1,24 +1,48 @@
 """The model's reply in words, where there is no call to make."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import replace
+from os.path import commonprefix
 
-from ..catalog import Function
-from ..conversation import Message
-from ..dialects import Dialect
-from ..engine.jobs import Generate, Sampling
+from ..arguments.abridging import abridged
+from ..catalog import Catalog, Function
+from ..conversation import Message, Request
+from ..engine.jobs import Generate, Sampling, Task
+from ..mentions.mentions import Mentions
+from .pipeline import Pipeline
+from .shortlisting import query_for
 
-_MOST_SHOWN = 6
+_MOST_SHOWN = 8
+_ANY_TURNS = (Message("system", "\x00"), Message("user", "\x00"))
+
+
+def _shown(pipeline: Pipeline, request: Request, catalog: Catalog) -> Task[list[Function]]:
+    """All of a few functions; of more, those that were called and the nearest."""
+    if len(catalog) <= _MOST_SHOWN:
+        return list(catalog)
+    called = [call.name for call in reversed([*request.earlier_calls, *request.calls_made]) if call.name in catalog]
+    nearest = [] if request.calls_made else (yield from pipeline.runtime.index(catalog).rank(query_for(request), 3))
+    return [catalog[name] for name in dict.fromkeys([*called, *(m.function.name for m in nearest)])][:_MOST_SHOWN]
 
 
 def reply_job(
-    dialect: Dialect,
-    messages: Sequence[Message],
-    functions: Sequence[Function],
+    pipeline: Pipeline,
+    request: Request,
+    catalog: Catalog,
     limit: int,
     sampling: Sampling,
     watch: Callable[[str], bool] | None = None,
-) -> Generate:
-    """A model that knows tools is shown those that were called, which its results mean nothing without."""
-    called = {call.name for message in messages for call in message.calls}
-    shown = [function for function in functions if function.name in called][:_MOST_SHOWN] * dialect.converses
-    return Generate(dialect.vocabulary.encode(dialect.prompt(messages, shown)), limit, sampling=sampling, watch=watch)
+) -> Task[Generate]:
+    """A model that knows tools sees them: their results mean nothing without, and it may be asked what it can do."""
+    dialect, encode, said = pipeline.dialect, pipeline.engine.vocabulary.encode, Mentions(replace(request, context=""))
+    functions = (
+        [abridged(f, said) for f in (yield from _shown(pipeline, request, catalog))] if dialect.converses else []
+    )
+    while (
+        len(tokens := encode(text := dialect.prompt(request.messages, functions))) + 64 > pipeline.engine.context_size
+    ):
+        if not functions:
+            break
+        functions.pop()
+    shared = len(encode(commonprefix([text, dialect.prompt(_ANY_TURNS, functions)]))) - 1 if functions else 0
+    return Generate(tokens, limit, sampling=sampling, watch=watch, keep=(shared,) * (0 < shared < len(tokens)))

@@ -114,8 +114,10 @@ class Runtime:
         other = self._multilingual if may_switch and text and is_foreign(text, self.embedder.knows) else None
         # A large catalogue is not worth hashing: whoever has one keeps it.
         key = (catalog.fingerprint if len(catalog) < _LARGE else id(catalog), bool(other))
-        entry = self._indexes.get(key)
-        entry = entry or (catalog, Index(catalog, own.method, lambda: other or self.embedder, self.toolgen))
+        if not (entry := self._indexes.get(key)):
+            entry = (catalog, Index(catalog, own.method, lambda: other or self.embedder, self.toolgen))
+            if not entry[1].is_whole:
+                log.info("Of this large catalogue, only shortlists are embedded; `app cache index` does it all, once.")
         with _loading:
             self._indexes[key] = entry
             self._indexes.move_to_end(key)

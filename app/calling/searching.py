@@ -13,6 +13,7 @@ from .shortlisting import query_for
 def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: int) -> list[list[str]]:
     """The names of the best functions for each text. The language model is loaded only for ToolGen."""
     index = runtime.index(catalog)
+    index.expect(len(texts))
 
     def names(text: str) -> Task[list[str]]:
         if not text.strip():

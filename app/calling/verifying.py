@@ -19,7 +19,8 @@ _RUNNERS_UP = 4
 def _question(draft: Draft) -> str:
     members = {member.name: member for member in draft.function.compiled.members}
     choices = {name: members[name].node.choices for name in draft.missing if name in members}
-    return english.question({spaced(name).lower(): choices.get(name, []) for name in draft.missing})
+    counted = all(name in members and members[name].node.has_kind_of(0) for name in draft.missing)
+    return english.question({spaced(name).lower(): choices.get(name, []) for name in draft.missing}, counted)
 
 
 def verify(proposal: Proposal, asked: float, confidence: float) -> Result:

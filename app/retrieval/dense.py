@@ -1,6 +1,6 @@
 """Cosine similarity between a request and each function, by a sentence embedder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +18,8 @@ _FEW_SENTENCES, _MOST_SENTENCES = 4, 64
 _CONTENDERS = 2000
 # Half a point of NDCG, for twice the time to index.
 _WORTH_A_SECOND_VIEW = 2000
+# More new texts than this would keep the first answer waiting for minutes.
+_WORTH_WAITING_FOR = 10_000
 # A definition counts for as much as this many examples.
 _DEFINITION_WEIGHT = 3.0
 # How much nearer to requests a function comes when examples take its definition's place.
@@ -26,28 +28,42 @@ _LIFT_OF_EXAMPLES = 0.3
 
 class Dense:
     def __init__(self, functions: Sequence[Function], summaries: Sequence[str], embedder: Embedder) -> None:
-        self._embed = lru_cache(maxsize=64)(embedder.embed)
-        owners, weights, texts = [], [], []
-        for index, (function, summary) in enumerate(zip(functions, summaries, strict=True)):
+        self._embedder, self._embed = embedder, lru_cache(maxsize=64)(embedder.embed)
+        # For each function, the texts that stand for it and their weights.
+        self._views: list[list[tuple[str, float]]] = []
+        for function, summary in zip(functions, summaries, strict=True):
             views: list[tuple[str, float]] = []
             if function.compiled.members:
                 views = [(f"{summary} {parameter_text(function)}", 1.0), (spaced(function.name), 0.6)]
             elif len(functions) <= _WORTH_A_SECOND_VIEW:
                 views = [(keywords(summary), 1.0)]
             views += [(example, (1 + len(views)) / _DEFINITION_WEIGHT) for example in function.examples]
-            for text, weight in views:
-                owners.append(index)
-                texts.append(text)
-                weights.append(weight)
+            self._views.append([(summary, 1.0), *views])
         counts = np.array([len(function.examples) for function in functions], np.float32)
         shares = counts / (counts + _DEFINITION_WEIGHT)
         # Owed to each function with fewer examples than the rest, which would otherwise crowd it out.
         self.handicap: Floats = _LIFT_OF_EXAMPLES * np.maximum(shares.mean() - shares, 0)
-        vectors = cached_vectors(embedder, [*summaries, *texts])
-        self.vectors = vectors[: len(functions)]
-        if texts:
-            np.add.at(self.vectors, owners, vectors[len(functions) :] * np.array(weights, np.float32)[:, None])
-            self.vectors /= np.maximum(np.linalg.norm(self.vectors, axis=1, keepdims=True), 1e-9)
+        self.vectors = np.zeros((len(functions), embedder.width), np.float32)
+        self._known = np.zeros(len(functions), bool)
+        self.is_whole = False
+        self.embed_all(_WORTH_WAITING_FOR)
+
+    def embed_all(self, most_new: int | None = None) -> None:
+        """Unless more than `most_new` texts are not in the cache."""
+        if not self.is_whole:
+            self._take(range(len(self._views)), lambda texts: cached_vectors(self._embedder, texts, most_new))
+            self.is_whole = bool(self._known.all())
+
+    def embed_only(self, rows: Sequence[int]) -> None:
+        self._take([row for row in rows if not self._known[row]], self._embedder.embed)
+
+    def _take(self, rows: Sequence[int], embed: Callable[[list[str]], Floats]) -> None:
+        views = [view for row in rows for view in self._views[row]]
+        if len(vectors := embed([text for text, _ in views])):
+            vectors *= np.array([weight for _, weight in views], np.float32)[:, None]
+            sums = np.add.reduceat(vectors, np.cumsum([0, *(len(self._views[row]) for row in rows[:-1])]))
+            sums /= np.maximum(np.sqrt(np.einsum("fd,fd->f", sums, sums)), 1e-9)[:, None]
+            self.vectors[rows], self._known[rows] = sums, True
 
     def closest_sentence(self, text: str, place: int) -> str:
         """The sentence of `text` that is nearest to the function at `place`."""

@@ -24,6 +24,7 @@ _LEXICAL_WEIGHT_WHEN_SMALL = 0.08
 _SMALL = 100
 _GENERATIVE_WEIGHT = 0.05
 _ASKS = 0.38
+_EMBEDDED_A_REQUEST = 128
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,27 @@ class Index:
             self._weighted.append((self._dense, 1.0))
         if method != "dense":
             weight = _LEXICAL_WEIGHT if len(summaries) >= _SMALL else _LEXICAL_WEIGHT_WHEN_SMALL
-            self._weighted.append((Lexical(functions, summaries), weight))
+            self._weighted.insert(0, (Lexical(functions, summaries), weight))
+        self.expect(1 if method == "fused" else len(summaries))
+
+    def expect(self, requests: int) -> None:
+        """Embed every function, where so many requests would embed as much one shortlist at a time."""
+        if self._dense and requests * _EMBEDDED_A_REQUEST >= len(self.functions):
+            self._dense.embed_all()
+
+    @property
+    def is_whole(self) -> bool:
+        return not self._dense or self._dense.is_whole
 
     def rank(self, query: Query, count: int) -> Task[list[Match]]:
         plain: Floats = np.zeros(len(self.functions), np.float32)
         for retriever, weight in self._weighted:
+            if self._dense and retriever is self._dense and not self.is_whole:
+                # Only the best by their words are embedded, and only those can win.
+                rows = np.argsort(-plain, kind="stable")[: max(count, _EMBEDDED_A_REQUEST)]
+                self._dense.embed_only(rows.tolist())
+                plain -= 2
+                plain[rows] += 2
             plain += weight * (yield from retriever.scores(query))
         scores = plain + self._dense.handicap if self._dense else plain
         if self._generative and self._generative.known.any():

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from .. import patience
 from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.jobs import Task
@@ -24,7 +25,11 @@ def _build(documents: list[str]) -> dict[str, np.ndarray]:
 
     logging.getLogger("bm25s").setLevel(logging.WARNING)  # it sets itself to DEBUG on import
     index = bm25s.BM25(k1=1.2, b=0.75)
-    index.index([terms(document) or ["_"] for document in documents], show_progress=False, create_empty_token=False)
+    corpus = []
+    for document in documents:
+        patience.check()
+        corpus.append(terms(document) or ["_"])
+    index.index(corpus, show_progress=False, create_empty_token=False)
     words = " ".join(sorted(index.vocab_dict, key=index.vocab_dict.get)).encode()
     return {
         "words": np.frombuffer(words, np.uint8),

@@ -16,7 +16,8 @@ _WORTH_STORING = 8
 log = logging.getLogger("gramcall")
 
 
-def cached_vectors(embedder: Embedder, texts: list[str]) -> Floats:
+def cached_vectors(embedder: Embedder, texts: list[str], most_new: int | None = None) -> Floats:
+    """No rows at all, if more than `most_new` would have to be embedded."""
     if len(texts) < _WORTH_STORING:
         return embedder.embed(texts).astype(np.float16).astype(np.float32)
     row = np.dtype([("key", "<u8"), ("vector", "<f2", embedder.width)])
@@ -33,6 +34,8 @@ def cached_vectors(embedder: Embedder, texts: list[str]) -> Floats:
         if (found < 0).any():
             shards.append((name, stored, wanted[found < 0]))
     total, done = sum(len(missing) for _, _, missing in shards), 0
+    if most_new is not None and total > most_new:
+        return np.empty((0, embedder.width), np.float32)
     for number, (name, stored, missing) in enumerate(shards):
         if total > 1000 and number % 8 == 0:
             log.info("Indexing the catalogue, once: %s of %s texts", f"{done:,}", f"{total:,}")

@@ -1,0 +1,80 @@
+"""Calls that remember the turns before them."""
+
+from dataclasses import replace
+from typing import Any, Protocol
+
+from pydantic_core import to_jsonable_python
+
+from ..catalog import Catalog
+from ..conversation import Call, Message, Request, recent
+from ..errors import InputError
+from ..storage.files import to_json
+from .result import Result
+
+
+class _Answering(Protocol):
+    def _answer(self, request: Request, functions: Catalog, multi: bool, timeout: float | None) -> Result: ...
+
+    def _say(self, request: Request, catalog: Catalog) -> str: ...
+
+
+class Conversation:
+    """One user's turns, from `Caller.conversation()`. It is for one thread at a time."""
+
+    def __init__(self, caller: _Answering, catalog: Catalog, setting: Request, multi: bool) -> None:
+        self._caller, self._catalog, self._setting, self._multi = caller, catalog, setting, multi
+        self._messages = list(setting.history)
+        self._waiting: list[Call] = []
+
+    def _request(self, *more: Message) -> Request:
+        request = Request.at_end_of([*self._messages, *more], self._setting.context, self._setting.now)
+        return replace(request, history=recent(request.history))
+
+    def say(self, text: str, *, timeout: float | None = None) -> Result:
+        """The result for the user's next words. After an "incomplete" one, they may be the answer to its `question`."""
+        said = Message("user", Request.read(text).text)
+        result = self._caller._answer(self._request(said), self._catalog, self._multi, timeout)
+        if result.status != "blank":
+            self._messages.append(said)
+            self._messages += [Message("assistant", result.question or "", result.calls)] * (
+                result.status != "no_match"
+            )
+            self._waiting = list(result.calls)
+        return result
+
+    def report(self, outcome: Any) -> None:
+        """Hand back what a call returned. With several calls, once for each, in their order."""
+        if not self._waiting:
+            raise InputError("no call is waiting for its result")
+        text = (
+            outcome
+            if isinstance(outcome, str)
+            else to_json(to_jsonable_python(outcome, fallback=str, inf_nan_mode="strings"))
+        )
+        self._messages.append(Message("tool", text))
+        self._waiting.pop(0)
+
+    def reply(self) -> str:
+        """The model's words about the last turn and its results."""
+        if not self._messages:
+            raise InputError("nothing has been said yet")
+        if (last := self._messages[-1]).role == "assistant" and not last.calls:
+            return last.content
+        self._messages.append(Message("assistant", text := self._caller._say(self._request(), self._catalog)))
+        self._waiting = []
+        return text
+
+    @property
+    def history(self) -> list[dict[str, Any]]:
+        """The turns so far as OpenAI messages, to be stored and given to `Caller.conversation` again."""
+        rows, ids = [], list[str]()
+        for number, message in enumerate(self._messages):
+            row: dict[str, Any] = {"role": message.role, "content": message.content}
+            if message.calls:
+                ids = [f"call_{number}_{place}" for place in range(len(message.calls))]
+                functions = [{"name": call.name, "arguments": to_json(call.parameters)} for call in message.calls]
+                row["tool_calls"] = [
+                    {"id": i, "type": "function", "function": f} for i, f in zip(ids, functions, strict=True)
+                ]
+            rows.append(row | ({"tool_call_id": ids.pop(0)} if message.role == "tool" and ids else {}))
+        return rows
