@@ -10,11 +10,14 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 PRODUCT = {"type": "object", "properties": {"product": {"type": "string"}}, "required": ["product"]}
+DANGER = types.ToolAnnotations(destructive_hint=True)
 TOOLS = [
     types.Tool(name="hang", description="Wait for ever.", input_schema={"type": "object"}),
-    types.Tool(name="crash", description="End the server.", input_schema={"type": "object"}),
+    types.Tool(name="crash", description="End the server.", input_schema={"type": "object"}, annotations=DANGER),
     types.Tool(name="get_stock", description="Count how many of a product are in stock.", input_schema=PRODUCT),
 ]
+if os.environ.get("SHOP") == "faulty":
+    TOOLS.append(types.Tool(name="odd", input_schema={"type": "object", "properties": {"a": {"$ref": "#/nowhere"}}}))
 
 
 async def list_tools(_, parameters):
@@ -30,7 +33,8 @@ async def call_tool(_, parameters):
     return types.CallToolResult(content=[types.TextContent(type="text", text="37")])
 
 
-server = Server("shop", on_list_tools=list_tools, on_call_tool=call_tool)
+handlers = {} if os.environ.get("SHOP") == "bare" else {"on_list_tools": list_tools, "on_call_tool": call_tool}
+server = Server("shop", **handlers)
 
 
 async def over_stdio():

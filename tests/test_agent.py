@@ -94,3 +94,45 @@ def test_a_fake_caller_drives_it():
         ["Gdansk", "4 degrees"],
         "It is cold.",
     )
+
+
+def find_address(person: str) -> str:
+    """Look up a person's email address."""
+    return "chen@example.org"
+
+
+def send_email(to: str, subject: str) -> str:
+    """Send an email.
+
+    Args:
+        to: The recipient's email address.
+    """
+    return "Sent."
+
+
+def test_an_address_is_looked_up_and_not_invented(caller):
+    trajectory = Agent([find_address, send_email], caller=caller).run("Email Bo Chen with the subject 'Lunch'.")
+    assert [step.name for step in trajectory.steps] == ["find_address", "send_email"]
+    assert trajectory.steps[1].parameters == {"to": "chen@example.org", "subject": "Lunch"}
+
+
+def test_it_asks_for_what_it_lacks_and_goes_on(caller):
+    agent = Agent([get_temperature], caller=caller)
+    assert agent.say("Get the temperature, please.").answer == "What is the city?"
+    assert [step.observation for step in agent.say("Gdansk").steps] == ["4 degrees"]
+
+
+def test_it_is_told_the_context_the_date_and_its_instructions(scripted):
+    setting = {"instructions": "Be brief.", "context": "The user is in Gdansk.", "now": "2026-03-10T09:00"}
+    scripted.says("Tell a joke", "Hi.")
+    assert (
+        Agent([get_temperature], caller=scripted.caller(), max_actions=0, **setting).run("Tell a joke").answer == "Hi."
+    )
+    assert any("Be brief.\nThe user is in Gdansk.\nToday is Tuesday" in prompt for prompt in scripted.prompts)
+
+
+@pytest.mark.slow
+def test_the_command_can_be_talked_to(granite):
+    done = run_app("agent", "--chat", "--tools", TOOLS, "--yes", "--model", granite, stdin="Check the stock\nkettle\n")
+    assert done.stdout.startswith("What is the product?\n")
+    assert "37" in done.stdout

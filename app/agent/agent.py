@@ -1,16 +1,16 @@
-"""ToolGen's loop: think, act, observe, until Finish."""
+"""The agent's loop: act, observe, and round again, until there is an answer."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 from ..calling.caller import Caller
-from ..catalog import Catalog
-from ..conversation import Call, valid_text
+from ..conversation import Call, Message, Request, recent, valid_text
 from ..errors import GramcallError, InputError
 from ..teaching.lessons import Lessons
 from . import turns
@@ -18,31 +18,48 @@ from .conversing import Conversing
 from .deciding import Decider
 from .moves import Action, Planner
 from .tool_file import ToolFile
-from .tools import PythonTools, Tools
+from .toolbox import Toolbox
+from .tools import PythonTools
 from .trajectory import Step, Trajectory
+
+_Path = str | os.PathLike[str]
 
 
 class Agent:
-    """Solves a task with tools: typed functions, Python files of them, and the servers of an `mcpServers` file.
+    """Solves a task with tools: typed functions, Python files of them, MCP servers, and an OpenAPI file's operations.
 
     `approve` is asked before each call; without it, every call is run.
     """
 
     def __init__(
         self,
-        tools: Iterable[Callable[..., Any] | str | os.PathLike[str]] = (),
+        tools: Iterable[Callable[..., Any] | _Path] = (),
         *,
-        mcp: str | os.PathLike[str] | None = None,
+        mcp: _Path | None = None,
+        openapi: _Path | None = None,
+        base_url: str | None = None,
+        headers: Mapping[str, str] | None = None,
         caller: Caller | None = None,
         approve: Callable[[Call], bool] | None = None,
         max_actions: int = 5,
         tool_timeout: float = 30.0,
+        instructions: str | None = None,
+        context: str | None = None,
+        now: datetime | str | None = None,
     ) -> None:
         self._approve, self._max_actions, self._tool_timeout = approve, max_actions, tool_timeout
-        self._sources: list[Tools] = []
+        self._setting = Request.read(
+            "", context, [{"role": "system", "content": instructions}] * bool(instructions), now
+        )
+        self._said: list[Message] = []
+        self._toolbox = Toolbox()
         try:
             self._open(list(tools), mcp)
-            self.catalog = Catalog(function for source in self._sources for function in source.catalog)
+            if openapi:
+                from .api_tools import ApiTools
+
+                self._toolbox.add(ApiTools(Path(openapi), base_url, headers), "api")
+            self.catalog, self.destructive = self._toolbox.catalog, self._toolbox.destructive
             if not self.catalog:
                 raise InputError("the agent has no tools")
             # A copy, which stays open if the caller is closed.
@@ -51,28 +68,42 @@ class Agent:
             self.close()
             raise
 
-    def _open(self, tools: list[Any], mcp: str | os.PathLike[str] | None) -> None:
-        self._sources.append(PythonTools(tool for tool in tools if callable(tool)))
+    def _open(self, tools: list[Any], mcp: _Path | None) -> None:
+        self._toolbox.add(PythonTools(tool for tool in tools if callable(tool)))
         for path in (tool for tool in tools if not callable(tool)):
-            self._sources.append(ToolFile(Path(path)))
+            self._toolbox.add(ToolFile(Path(path)))
         if mcp:
             from .mcp_tools import McpTools, read_servers
 
             for name, server in read_servers(Path(mcp)).items():
-                self._sources.append(McpTools(name, server))
+                self._toolbox.add(McpTools(name, server), name)
 
     def run(self, task: str, *, hints: Sequence[str] = (), on_step: Callable[[Step], None] | None = None) -> Trajectory:
-        """`hints` names the tools that are known to be the right ones."""
-        if not self._sources:
+        """A task by itself. `hints` names the tools that are known to be the right ones."""
+        return self._solve(task, (), hints, on_step)
+
+    def say(self, text: str, *, hints: Sequence[str] = (), on_step: Callable[[Step], None] | None = None) -> Trajectory:
+        """`run`, as the next turn of the agent's conversation: a follow-up, or the answer to its question."""
+        trajectory = self._solve(text, recent(self._said), hints, on_step)
+        done = turns.as_request(trajectory.task, trajectory.steps).progress
+        self._said += [Message("user", trajectory.task), *done, Message("assistant", trajectory.answer or "")]
+        return trajectory
+
+    def _solve(
+        self, task: str, said: Sequence[Message], hints: Sequence[str], on_step: Callable[[Step], None] | None
+    ) -> Trajectory:
+        if not self._toolbox.is_open:
             raise GramcallError("this Agent is closed")
         if not task.strip():
             raise InputError("the task is blank")
         if unknown := [name for name in hints if name not in self.catalog]:
             raise InputError(f"no tool is called {unknown[0]!r}")
-        trajectory = Trajectory(valid_text(task))
-        planner: Planner = (Conversing if self._caller._converses else Decider)(
-            self._caller, self.catalog, trajectory, hints
+        trajectory, setting = (
+            Trajectory(valid_text(task)),
+            replace(self._setting, history=(*self._setting.history, *said)),
         )
+        kind = Conversing if self._caller._converses else Decider
+        planner: Planner = kind(self._caller, self.catalog, trajectory, setting, hints)
         while isinstance(move := planner.next_move(len(trajectory.steps) < self._max_actions), Action):
             trajectory.steps.append(Step(move.thought, move.call.name, move.call.parameters, self._observe(move.call)))
             if on_step:
@@ -87,13 +118,11 @@ class Agent:
     def _observe(self, call: Call) -> str:
         if self._approve and not self._approve(call):
             return "Error: the user did not allow this call, so it was not run."
-        source = next(source for source in self._sources if call.name in source.catalog)
-        return turns.shortened(valid_text(source.run(call.name, call.parameters, self._tool_timeout)))
+        return turns.shortened(valid_text(self._toolbox.run(call.name, call.parameters, self._tool_timeout)))
 
     def close(self) -> None:
         """Stop the tools' processes and servers."""
-        while self._sources:
-            self._sources.pop().close()
+        self._toolbox.close()
 
     def __enter__(self) -> Self:
         return self

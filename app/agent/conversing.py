@@ -1,14 +1,17 @@
 """For a model that was trained to use tools: the task is a conversation, in its own dialect."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..calling.caller import Caller
-from ..catalog import Catalog
-from ..conversation import Call
+from ..calling.result import Result
+from ..catalog import Catalog, Function
+from ..conversation import Call, Request
 from ..errors import CallError, PromptTooLongError
 from ..mentions import english
+from ..mentions.words import spaced
 from . import turns
+from .lookups import invented, lookups
 from .moves import Action, Answer
 from .trajectory import Trajectory
 
@@ -18,21 +21,50 @@ class Conversing:
     caller: Caller
     catalog: Catalog
     trajectory: Trajectory
+    setting: Request
     hints: Sequence[str] = ()
+    # Tools that were put off until a value is looked up; the last is next.
+    _waiting: list[Function] = field(default_factory=list)
 
-    def next_move(self, may_act: bool) -> Action | Answer:
-        steps = self.trajectory.steps
-        request, made = turns.as_request(self.trajectory.task, steps), [Call(s.name, s.parameters) for s in steps]
-        unused = [self.catalog[name] for name in self.hints if all(call.name != name for call in made)]
+    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result | None:
         try:
-            result = self.caller._step(request, Catalog(unused) or self.catalog, bool(unused)) if may_act else None
+            return self.caller._step(request, catalog, must_call)
         except PromptTooLongError:
             raise
         except CallError:
-            result = None
-        if result and (call := next((call for call in result.calls if call not in made), None)):
-            return Action("", call)
-        if result and result.question and not any(not step.failed for step in steps):
-            return Answer(result.question, gave_up=True)
+            return None
+
+    def _wanted(self, request: Request) -> Result | None:
+        made = {call.name for call in request.calls_made}
+        unused = [self.catalog[name] for name in self.hints if name not in made]
+        if self._waiting and not self.trajectory.steps[-1].failed:
+            unused = [self._waiting.pop()]
+        return self._step(request, Catalog(unused) or self.catalog, bool(unused))
+
+    def _looked_up_first(self, result: Result, request: Request) -> Result:
+        if result.function in self.catalog and result.status != "no_match" and self.caller._looks_up:
+            function = self.catalog[str(result.function)]
+            for giver in lookups(function, result.parameters or result.found, request, self.catalog):
+                earlier = None if giver in self._waiting else self._step(request, Catalog([giver]), True)
+                if earlier and earlier.calls:
+                    self._waiting.append(function)
+                    return self._looked_up_first(earlier, request)
+        return result
+
+    def next_move(self, may_act: bool) -> Action | Answer:
+        steps = self.trajectory.steps
+        request = turns.as_request(self.trajectory.task, steps, self.setting)
+        if may_act and (result := self._wanted(request)):
+            result = self._looked_up_first(result, request)
+            call: Call | None = next((call for call in result.calls if call not in request.calls_made), None)
+            unknown = (
+                invented(self.catalog[call.name], call.parameters, request) if call and self.caller._looks_up else []
+            )
+            if unknown:
+                return Answer(english.question({spaced(name).lower(): [] for name in unknown}), gave_up=True)
+            if call:
+                return Action("", call)
+            if result.question and all(step.failed for step in steps):
+                return Answer(result.question, gave_up=True)
         text = self.caller._say(request, self.catalog)
         return Answer(text, not text or bool(english.GIVING_UP.search(text)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ..calling.caller import Caller
 from ..catalog import Catalog, Function
-from ..conversation import Call
+from ..conversation import Call, Request
 from ..decoding.copying import Copying
 from ..engine.jobs import Generate, Sampling, Task, generate
 from ..errors import CallError
@@ -46,11 +46,12 @@ class Decider:
     caller: Caller
     catalog: Catalog
     trajectory: Trajectory
+    setting: Request
     hints: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         self.pipeline = self.caller._open
-        self.pipeline.check_size(turns.as_request(self.trajectory.task, ()))
+        self.pipeline.check_size(turns.as_request(self.trajectory.task, (), self.setting))
         self._index = self.pipeline.runtime.index(self.catalog)
         self._vocabulary = self.pipeline.engine.vocabulary
         self._toolgen = self.pipeline.runtime.toolgen
@@ -61,7 +62,9 @@ class Decider:
         # A ToolGen model needs no list of tools.
         text = turns.transcript(() if self._toolgen else self._listed, self.trajectory.task, self.trajectory.steps)
         return Generate(
-            self._examples + self._vocabulary.encode_plain(text + ending), limit, keep=(len(self._examples),)
+            self._examples + self._vocabulary.encode_plain(turns.told(self.setting) + text + ending),
+            limit,
+            keep=(len(self._examples),),
         )
 
     def _line(self, ending: str, limit: int) -> Task[tuple[str, bool]]:
@@ -197,7 +200,10 @@ class Decider:
         steps = self.trajectory.steps
         # Another tool's failure only shows values that were wrong.
         shown = [step for step in steps if not step.failed or step.name == function.name]
-        request, options = turns.as_request(self.trajectory.task, shown), Options(lessons=self.caller._options.lessons)
+        request, options = (
+            turns.as_request(self.trajectory.task, shown, self.setting),
+            Options(lessons=self.caller._options.lessons),
+        )
         proposal = yield from self.pipeline.shortlisted(request, self.catalog, options)
         try:
             filled = yield from self.pipeline.strategy.fill(proposal, function)

@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import sys
+import warnings
 import weakref
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
@@ -16,12 +18,14 @@ from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from ..catalog import Catalog
-from ..errors import InputError
+from ..errors import DefinitionWarning, InputError
+from ..mentions.mentions import leaves
 from ..storage.documents import read_document
 from .tools import timed_out
 
 _START_SECONDS = 60
 _MOST_PAGES = 1000
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^{}]*))?\}")
 
 
 def read_servers(path: Path) -> dict[str, dict[str, Any]]:
@@ -32,7 +36,45 @@ def read_servers(path: Path) -> dict[str, dict[str, Any]]:
     for name, server in servers.items():
         if not isinstance(server, dict) or not isinstance(server.get("command", server.get("url")), str):
             raise InputError(f'{path}: server {name!r} needs a "command" or a "url"')
-    return {name: server for name, server in servers.items() if not server.get("disabled")}
+    return {name: _expanded(s, f"{path}: server {name!r}") for name, s in servers.items() if not s.get("disabled")}
+
+
+def _expanded(setting: Any, place: str) -> Any:
+    """With `${NAME}` and `${NAME:-default}` read from the environment."""
+
+    def value(match: re.Match[str]) -> str:
+        if match[2] is None and match[1] not in os.environ:
+            raise InputError(f"{place} needs the environment variable {match[1]}, which is not set")
+        return os.environ.get(match[1]) or match[2] or ""
+
+    if isinstance(setting, dict):
+        return {key: _expanded(part, place) for key, part in setting.items()}
+    if isinstance(setting, list):
+        return [_expanded(part, place) for part in setting]
+    return _VARIABLE.sub(value, setting) if isinstance(setting, str) else setting
+
+
+def _in_words(part: Any) -> str:
+    if part.type == "text":
+        return str(part.text)
+    if part.type == "resource_link":
+        return " ".join(filter(None, [f"{part.name}: {part.uri}", part.description and f"({part.description})"]))
+    if part.type == "resource":
+        resource = part.resource
+        return f"{resource.uri}: {getattr(resource, 'text', None) or f'[{resource.mime_type or part.type}]'}"
+    return f"[{getattr(part, 'mime_type', part.type)}]"
+
+
+def observation(result: Any) -> str:
+    parts, structured = [_in_words(part) for part in result.content], result.structured_content
+    # A server should send its structured content as text too, and then it is not said twice.
+    unsaid = [leaf for leaf in leaves(structured) if leaf is not None and not _is_among(leaf, parts)]
+    text = "\n".join([*filter(None, parts), *[json.dumps(structured, ensure_ascii=False)] * bool(unsaid)])
+    return f"Error: {text or 'the tool failed, and gave no reason.'}" if result.is_error else text or "Done."
+
+
+def _is_among(leaf: Any, parts: list[str]) -> bool:
+    return any(spelling in part for part in parts for spelling in (str(leaf), json.dumps(leaf).strip('"')))
 
 
 def _cause(error: BaseException) -> str:
@@ -67,27 +109,37 @@ class McpTools:
         try:
             self._portal = stack.enter_context(start_blocking_portal())
             self._client = stack.enter_context(self._portal.wrap_async_context_manager(_connected(server)))
-            self.catalog = Catalog(self._portal.call(self._list))
+            listed = self._portal.call(self._list)
         except Exception as error:  # the SDK raises its own errors, its transports', and groups of them
             self.close()
             raise InputError(f"MCP server {name!r} cannot be used: {_cause(error)}") from error
+        usable = {}
+        for tool in listed:
+            try:
+                definition = {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
+                (usable[tool.name],) = Catalog([definition])
+            except InputError as error:
+                warnings.warn(f"MCP server {name!r}: a tool is left out: {error}", DefinitionWarning, stacklevel=2)
+        if not usable:
+            warnings.warn(f"MCP server {name!r} has no usable tool", DefinitionWarning, stacklevel=2)
+        self.catalog = Catalog(usable.values())
+        self.destructive = frozenset(t.name for t in listed if t.annotations and t.annotations.destructive_hint)
 
-    async def _list(self) -> list[dict[str, Any]]:
-        tools: list[dict[str, Any]] = []
+    async def _list(self) -> list[Any]:
+        tools: list[Any] = []
         cursor = None
-        for _ in range(_MOST_PAGES):
+        for _ in range(_MOST_PAGES if self._client.server_capabilities.tools else 0):
             page = await self._client.list_tools(cursor=cursor)
-            tools += [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in page.tools]
+            tools += page.tools
             if not (cursor := page.next_cursor):
-                return tools
-        raise InputError(f"its list of tools is longer than {_MOST_PAGES} pages")
+                break
+        if cursor:
+            raise InputError(f"its list of tools is longer than {_MOST_PAGES} pages")
+        return tools
 
     async def _call(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         with anyio.move_on_after(timeout):
-            result = await self._client.call_tool(name, arguments, read_timeout_seconds=timeout + 1)
-            text = "\n".join(getattr(part, "text", None) or f"[{part.type}]" for part in result.content)
-            text = text or json.dumps(result.structured_content or "Done.", ensure_ascii=False)
-            return f"Error: {text}" if result.is_error else text
+            return observation(await self._client.call_tool(name, arguments, read_timeout_seconds=timeout + 1))
         return timed_out(timeout)
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:

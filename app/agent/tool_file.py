@@ -68,6 +68,8 @@ def _serve(file: str) -> None:
 class ToolFile:
     """Its public functions, or those in `__all__`."""
 
+    destructive: frozenset[str] = frozenset()
+
     def __init__(self, path: Path) -> None:
         # Resolved now, since the process may be started again from another working folder.
         self._path, self._file = path, path.resolve()

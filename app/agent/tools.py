@@ -15,6 +15,8 @@ from ..catalog.python import arguments_model
 
 class Tools(Protocol):
     catalog: Catalog
+    # The names of those that are marked as able to destroy something.
+    destructive: frozenset[str]
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str: ...
 
@@ -23,6 +25,15 @@ class Tools(Protocol):
 
 def timed_out(timeout: float) -> str:
     return f"Error: the tool gave no answer within {timeout:g} s."
+
+
+def in_time(work: Callable[[], str], timeout: float) -> str:
+    """Work that outlasts its time is abandoned, since a thread cannot be stopped."""
+    results: list[str] = []
+    thread = threading.Thread(target=lambda: results.append(work()), daemon=True)
+    thread.start()
+    thread.join(timeout)
+    return results[0] if results else timed_out(timeout)
 
 
 def invoke(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
@@ -45,19 +56,15 @@ def invoke(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
 
 
 class PythonTools:
-    """Functions of this process. One that outlasts its time is abandoned, since a thread cannot be stopped."""
+    """Functions of this process."""
+
+    destructive: frozenset[str] = frozenset()
 
     def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
         self.catalog = Catalog(functions)
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
-        results: list[str] = []
-        thread = threading.Thread(
-            target=lambda: results.append(invoke(self.catalog[name].origin, arguments)), daemon=True
-        )
-        thread.start()
-        thread.join(timeout)
-        return results[0] if results else timed_out(timeout)
+        return in_time(lambda: invoke(self.catalog[name].origin, arguments), timeout)
 
     def close(self) -> None:
         pass

@@ -22,7 +22,7 @@ class Step:
     @property
     def failed(self) -> bool:
         """Whether the tool gave an error."""
-        return self.observation.startswith("Error")
+        return self.observation.startswith("Error:")
 
 
 @dataclass

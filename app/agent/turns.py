@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..catalog import Function
 from ..conversation import Call, Message, Request
@@ -14,6 +14,7 @@ from .trajectory import Step
 
 _LONGEST_OBSERVATION = 1000
 _LONGEST_SUMMARY = 140
+_NO_SETTING = Request("")
 
 
 def shortened(observation: str) -> str:
@@ -51,14 +52,15 @@ def invents(answer: str, task: str, steps: Sequence[Step]) -> bool:
     return not all(known.places(value) for value in (*numbers, *names))
 
 
-def as_request(task: str, steps: Sequence[Step]) -> Request:
+def as_request(task: str, steps: Sequence[Step], setting: Request = _NO_SETTING) -> Request:
+    """`setting` has the context, the date and the earlier turns."""
     progress = []
     for step in steps:
         progress += [
             Message("assistant", calls=(Call(step.name, step.parameters),)),
             Message("tool", one_line(step.observation)),
         ]
-    return Request(task, progress=tuple(progress))
+    return replace(setting, text=task, progress=tuple(progress))
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,13 @@ def worked_examples() -> str:
         f"{_so_far(e.tools, e.task, e.steps)}Thought: {e.last_thought}\nAction: {FINISH}\nAnswer: {e.answer}\n\n"
         for e in _EXAMPLES
     )
+
+
+def told(setting: Request) -> str:
+    """What is known before the task, as lines of a transcript."""
+    labels = {"system": "Note", "user": "Earlier task", "assistant": "Earlier answer"}
+    messages = [message for message in setting.messages if message.content and message.role in labels]
+    return "".join(f"{labels[message.role]}: {one_line(message.content)}\n" for message in messages)
 
 
 def transcript(tools: Sequence[Function], task: str, steps: Sequence[Step]) -> str:

@@ -1,0 +1,54 @@
+"""Which tool gives a value that another one needs, so that it is looked up and not invented."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ..arguments.options import Parameter, parameters_of
+from ..catalog import Catalog, Function
+from ..conversation import Request
+from ..mentions import english
+from ..mentions.mentions import Mentions
+from ..mentions.words import terms
+
+_MOST_CONSIDERED = 200
+
+
+def _wording(function: Function) -> set[str]:
+    return set(terms(f"{function.name} {function.description}"))
+
+
+def _gives(function: Function, parameter: Parameter) -> bool:
+    """It only reads, it speaks of the value, and it does not need that value itself."""
+    taken = {term for own in parameters_of(function) for term in own.name_terms}
+    wanted = (parameter.name_terms or parameter.terms) | (parameter.terms & english.IDENTIFIERS)
+    changes = english.CHANGING.intersection(terms(function.name)[:2])
+    return not changes and bool((wanted - taken) & _wording(function))
+
+
+def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Function) -> bool:
+    places = mentions.places(value)
+    if value is None or (not places and isinstance(value, str) and not parameter.is_closed):
+        return True
+    if any(mentions.source(place) in ("tool", "context") for place in places):
+        return False
+    if "email" in parameter.terms and "@" not in str(value):
+        return True
+    # "The city where Ada lives" speaks of the lookup, and does not name the city.
+    own = _wording(giver) - _wording(parameter.function) - parameter.terms
+    return bool(own & set(terms(mentions.own)) - set(terms(str(value))))
+
+
+def lookups(function: Function, found: dict[str, Any], request: Request, catalog: Catalog) -> Iterator[Function]:
+    """The unused tools that could give a required value which is missing from `found`, or doubtful."""
+    mentions, used = Mentions(request), {call.name for call in request.calls_made} | {function.name}
+    unused = [other for other, _ in zip(catalog, range(_MOST_CONSIDERED), strict=False) if other.name not in used]
+    for parameter in (parameter for parameter in parameters_of(function) if parameter.required):
+        givers = sorted((f for f in unused if _gives(f, parameter)), key=lambda f: -len(_wording(f) & mentions.terms))
+        yield from (giver for giver in givers if _is_doubtful(parameter, found.get(parameter.name), mentions, giver))
+
+
+def invented(function: Function, found: dict[str, Any], request: Request) -> list[str]:
+    """The required addresses and ids that nobody gave."""
+    text = Mentions(request).text.lower()
+    identifiers = [p.name for p in parameters_of(function) if p.required and p.terms & english.IDENTIFIERS]
+    return [name for name in identifiers if isinstance(found.get(name), str) and found[name].lower() not in text]
