@@ -2,17 +2,18 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import partial
 
 import pytest
 from byte_engine import ByteEngine
 from scripted import Script, ScriptedContext, load_vocabulary, write_vocabulary
+from servers import in_process
 from support import APP, BASICS, ROOT, SHARED
 
-from gramcall import Caller
+from gramcall import Caller, UnavailableError
 from gramcall.engine.engine import Engine
-from gramcall.weights.hub import UnavailableError
 from gramcall.weights.locate import locate, locate_checkpoint
 
 
@@ -67,6 +68,13 @@ def scripted(tmp_path_factory, monkeypatch):
     return script
 
 
+@pytest.fixture
+def scripted_server(scripted):
+    """Starts a server on the scripted model, in this process."""
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(in_process(scripted.caller()._open, **options))
+
+
 @pytest.fixture(scope="session")
 def checkpoint():
     return _downloaded(locate_checkpoint, "smollm2-135m")
@@ -107,12 +115,15 @@ def serving():
     @contextmanager
     def start(*flags):
         command = [APP, "serve", "--port", "0", *map(str, flags)]
-        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process, ThreadPoolExecutor() as pool:
             try:
-                yield next(found[0] for line in process.stderr if (found := re.search(r"http://\S+", line)))
+                url = next(found[0] for line in process.stderr if (found := re.search(r"http://\S+/v1", line)))
+                log = pool.submit(process.stderr.read)  # a full pipe would stop the server
+                start.process = process
+                yield url
             finally:
                 process.terminate()
-            assert "Traceback" not in process.stderr.read()
+            assert "Traceback" not in log.result()
 
     return start
 

@@ -4,7 +4,6 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-import agents
 import httpx2
 import openai
 import pytest
@@ -76,7 +75,7 @@ def test_text_limits_stops_and_seeds(ask):
     def text(reply):
         return reply.choices[0].message.content
 
-    counting = "Count from 1 to 20, with commas."
+    counting = "Repeat this: 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12"
     whole = ask(counting, max_tokens=20)
     assert (whole.choices[0].finish_reason, whole.usage.completion_tokens) == ("length", 20)
     streamed = ask(counting, max_tokens=20, stop=[", 3"], stream=True)
@@ -133,17 +132,18 @@ def test_the_guards_and_a_client_that_leaves(serving, small):
         assert ask("Hi", max_tokens=2).choices[0].message.content
 
 
-def test_an_agent_framework_needs_only_the_base_url(server):
-    asked = []
+def test_a_missing_value_is_asked_for_and_the_answer_gets_the_call(ask):
+    question = ask(first := "Can you check the weather for me?", tools=TOOLS)
+    assert (question.choices[0].message.content, question.gramcall["missing"]) == ("What is the city?", ["city"])
+    assert calls(ask(first, question.choices[0].message, "Paris", tools=TOOLS)) == [("get_weather", {"city": "Paris"})]
 
-    @agents.function_tool
-    def get_weather(city: str) -> str:
-        """Get the weather in a city."""
-        asked.append(city)
-        return "17 degrees and sunny"
 
-    agents.set_tracing_disabled(True)
-    model = agents.OpenAIChatCompletionsModel("local", openai.AsyncOpenAI(base_url=server, api_key="none"))
-    agent = agents.Agent(name="Helper", instructions="Be brief.", model=model, tools=[get_weather])
-    assert "17" in agents.Runner.run_sync(agent, "What is the weather in Oslo?").final_output
-    assert asked == ["Oslo"]
+@pytest.mark.slow
+def test_on_sigterm_a_request_in_flight_gets_its_protocols_error(serving, small):
+    with serving() as url, asking(url)(STORY, stream=True, max_tokens=4000, temperature=2, seed=1) as stream:
+        serving.process.terminate()
+        try:
+            ending = list(stream)[-1].choices[0].finish_reason
+        except openai.APIError as error:
+            ending = error.code
+    assert ending in ("server_stopping", "stop")

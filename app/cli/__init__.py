@@ -17,7 +17,7 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (run.run, call.call, grammar.grammar, search.search, agent.agent, serve.serve, train.train):
+for command in (run.run, call.call, grammar.grammar, search.search, agent.agent, serve.serve, serve.play, train.train):
     cli.command()(command)
 for teaching in (review.review, teach.examples, teach.tune):
     cli.command()(teaching)

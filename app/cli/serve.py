@@ -1,19 +1,37 @@
-import socket
-from typing import Annotated
+import threading
+import webbrowser
+from pathlib import Path
+from typing import Annotated, Any
 
 import typer
 
-from ..errors import InputError
 from . import flags
 from .terminal import require, say
 
+_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+ApiKey = Annotated[str | None, typer.Option(envvar="APP_API_KEY", help="Clients must send this key.")]
+
 
 def serve(
-    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    api_key: Annotated[str | None, typer.Option(envvar="APP_API_KEY", help="Clients must send this key.")] = None,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    api_key: ApiKey = None,
     max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get 429.")] = 64,
     max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request; more get 413.")] = 4 * 2**20,
+    timeout: Annotated[float, typer.Option(min=0.001, help="Seconds that a request may take; then 504.")] = 600,
+    cors_origin: Annotated[
+        list[str] | None, typer.Option(metavar="ORIGIN", help="A site whose pages may use the API. May repeat.")
+    ] = None,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Another name that the playground is opened by.")
+    ] = None,
+    playground: Annotated[bool, typer.Option(help="Serve the playground at /.")] = True,
+    browser: Annotated[bool, typer.Option(help="Open the playground.")] = False,
+    functions: Annotated[
+        list[Path] | None, typer.Option("-f", "--functions", help="Definitions for the playground to open on.")
+    ] = None,
     examples: flags.Examples = None,
     min_confidence: flags.MinConfidence = None,
     model: flags.Model = None,
@@ -23,24 +41,53 @@ def serve(
     gpu_layers: flags.GpuLayers = -1,
     context_size: flags.ContextSize = flags.CONTEXT_SIZE,
 ) -> None:
-    """Serve OpenAI's chat completions API."""
+    """Serve OpenAI's, Anthropic's and Ollama's chat APIs, and the playground."""
     require("server", "fastapi", "uvicorn")
-    import uvicorn
-
     from ..calling.runtime import Settings
+    from ..server import running
     from ..server.api import create_api
+    from ..server.guards import Guards
+    from ..server.playground.notebook import Notebook
+    from ..server.playground.routes import opening_functions, playground_routes
+    from ..server.service import Service
     from ..strategies.strategy import Options
 
-    options = Options(min_confidence=min_confidence, lessons=flags.load_lessons(examples, None))
+    is_exposed = not api_key and host not in _LOOPBACK
+    notebook = Notebook(examples or [], read_only=is_exposed)
+    opening = opening_functions(flags.definition_paths(functions, model))
     pipeline = flags.start_pipeline(Settings(model, embedder, method, threads, gpu_layers, context_size))
     if method != "bm25":
         pipeline.runtime.embedder.embed(["ready"])
-    try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except OSError as error:
-        raise InputError(f"cannot listen on {host}, port {port}: {error.strerror}") from error
-    if not api_key and host not in ("127.0.0.1", "::1", "localhost"):
+    service = Service(
+        pipeline, Options(min_confidence=min_confidence, lessons=notebook.lessons), max_queue, max_body, timeout
+    )
+    guards = Guards(api_key, [origin.rstrip("/") for origin in cors_origin or ()], [host, *(allow_host or ())])
+    pages: list[Any] = [playground_routes(service, guards, notebook, opening)] if playground else []
+    api, (listener, url) = create_api(service, guards, *pages), running.listen(host, port)
+    if is_exposed:
         say("warning: whoever can reach this address can use the model; set --api-key")
-    say(f"Listening on http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}/v1")
-    api = create_api(pipeline, options, api_key, max_queue, max_body)
-    uvicorn.Server(uvicorn.Config(api, log_level="warning", timeout_graceful_shutdown=5)).run([listener])
+    say(f"Listening on {url}/v1" + f", with the playground at {url}/" * playground)
+    if browser and playground:
+        threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()  # a text browser would block
+    running.run(api, service, listener)
+
+
+def play(
+    functions: flags.Functions = None,
+    examples: Annotated[Path | None, typer.Option(help="A .jsonl file that corrections are saved to.")] = None,
+    port: Port = 8000,
+    api_key: ApiKey = None,
+    browser: Annotated[bool, typer.Option(help="Open it.")] = True,
+    model: flags.Model = None,
+    threads: flags.Threads = None,
+) -> None:
+    """Try requests in the browser, see why each call was made, and correct it."""
+    files = [examples] if examples else None
+    if examples:
+        from ..teaching.collecting import check_collection
+
+        check_collection(examples, functions or [])
+        examples.touch()
+    serve(
+        port=port, api_key=api_key, browser=browser, functions=functions, examples=files, model=model, threads=threads
+    )

@@ -1,1 +1,1 @@
-"""OpenAI's chat completions API over the same engine."""
+"""Four chat protocols and the playground, over the same engine."""

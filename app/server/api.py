@@ -1,149 +1,131 @@
-"""The routes, and the guards before them."""
+"""The API's routes."""
 
-import asyncio
-import secrets
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from functools import partial
 from typing import Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
+from starlette.types import ASGIApp
 
-from ..calling.caller import finished
-from ..calling.pipeline import Pipeline
-from ..storage.documents import parse_json
-from ..storage.files import to_json
-from ..strategies.strategy import Options
-from .completing import Reply, complete
-from .protocol import Body, Completion, read_completion
-from .responses import Envelope, Refusal, event
+from ..engine.jobs import Task
+from ..errors import GramcallError
+from .completing import complete
+from .completion import Reply
+from .guards import Guards
+from .monitoring import Monitor
+from .protocols import ollama
+from .protocols.chat import Chat
+from .protocols.exchange import Exchange, openai_error
+from .protocols.messages import Messages, anthropic_error
+from .protocols.responses import Responses
+from .protocols.stored import Stored
+from .refusal import Refusal
+from .service import Emit, Service, json_response
 
 _CLIENT_LEFT = 499
 
 
-def _json(data: Any, status: int = 200) -> Response:
-    return Response(to_json(data), status, {"Retry-After": "1"} if status == 429 else None, "application/json")
+async def _answer(service: Service, exchange: Exchange, request: Request) -> Response:
+    def task(emit: Emit) -> Task[Reply]:
+        completion, options = exchange.read(), service.options
+        completion.request.check_size()
+        service.pipeline.prepare(completion.catalog, options, [completion.request.text])
+        return complete(service.pipeline, completion, options, emit if exchange.streams else lambda _: None)
 
+    parts = service.attend(request, lambda emit: service.run(partial(task, emit)))
+    # Nothing is sent before the first text, so that an early error still has its status.
+    first = request.scope["reply"] = await anext(parts)
+    if not exchange.streams:
+        return json_response(exchange.whole(first))
 
-class Service:
-    def __init__(
-        self, pipeline: Pipeline, options: Options, api_key: str | None, max_queue: int, max_body: int
-    ) -> None:
-        self.pipeline, self.model, self.started = pipeline, pipeline.runtime.located.name, int(time.time())
-        self._api_key, self._max_queue, self._max_body = api_key, max_queue, max_body
-        self._options = options
-        self._working: set[asyncio.Task[Reply]] = set()
-
-    def _authorise(self, request: Request) -> None:
-        scheme, _, key = request.headers.get("authorization", "").partition(" ")
-        if self._api_key and not (
-            scheme.lower() == "bearer" and secrets.compare_digest(key.encode(), self._api_key.encode())
-        ):
-            raise Refusal(401, "the API key is missing or wrong", "invalid_api_key")
-
-    async def health(self) -> Response:
-        return _json({"status": "ok", "model": self.model, "requests": len(self._working)})
-
-    async def models(self, request: Request) -> Response:
-        self._authorise(request)
-        model = {"id": self.model, "object": "model", "created": self.started, "owned_by": "gramcall"}
-        return _json({"object": "list", "data": [model]})
-
-    async def _body(self, request: Request) -> Body:
-        data = bytearray()
-        async for chunk in request.stream():
-            data += chunk
-            if len(data) > self._max_body:
-                raise Refusal(
-                    413, f"the body is larger than the limit of {self._max_body:,} bytes", "request_too_large"
-                )
+    async def stream() -> AsyncIterator[str]:
         try:
-            return Body.model_validate(parse_json(data.decode(), "the body"))
-        except UnicodeDecodeError:
-            raise Refusal(400, "the body is not UTF-8") from None
-        except ValidationError as error:
-            problem = error.errors()[0]
-            parameter = str(problem["loc"][0]) if problem["loc"] else None
-            raise Refusal(400, f"{parameter or 'the body'}: {problem['msg']}", parameter=parameter) from error
-
-    def _prepare(self, body: Body) -> Completion:
-        completion = read_completion(body)
-        self.pipeline.prepare(completion.catalog, Options())
-        return completion
-
-    async def _work(self, body: Body, on_text: Callable[[str], None]) -> Reply:
-        completion, engine = await asyncio.to_thread(self._prepare, body), self.pipeline.engine
-        return await finished(engine, engine.submit(complete(self.pipeline, completion, self._options, on_text)))
-
-    async def completions(self, request: Request) -> Response:
-        try:
-            self._authorise(request)
-            return await self._complete(request, await self._body(request))
-        except ClientDisconnect:
-            return Response(status_code=_CLIENT_LEFT)
+            yield "".join(exchange.opening())
+            part = first
+            while not isinstance(part, Reply):
+                yield "".join(exchange.text(part))
+                part = request.scope["reply"] = await anext(parts)
+            yield "".join(exchange.ending(part))
         except Exception as error:
-            raise Refusal.of(error) from error
+            request.scope["failed_with"] = (
+                _CLIENT_LEFT if isinstance(error, ClientDisconnect) else Refusal.of(error).status
+            )
+            yield "".join(exchange.failure(Refusal.of(error)))
 
-    async def _complete(self, request: Request, body: Body) -> Response:
-        if len(self._working) >= self._max_queue:
-            raise Refusal(429, f"{self._max_queue} requests are waiting already; try again shortly", "queue_full")
-        loop = asyncio.get_running_loop()
-        pieces: asyncio.Queue[str | None] = asyncio.Queue()
+    return StreamingResponse(stream(), media_type=exchange.media_type, headers={"Cache-Control": "no-cache"})
 
-        def on_text(text: str) -> None:
-            if text and body.stream:
-                loop.call_soon_threadsafe(pieces.put_nowait, text)
 
-        work = asyncio.create_task(self._work(body, on_text))
-        self._working.add(work)
-        leaving = asyncio.ensure_future(request.receive())  # after the body, the only message is a disconnection
-        leaving.add_done_callback(lambda _: work.cancel())
-        for callback in (self._working.discard, lambda _: pieces.put_nowait(None), lambda _: leaving.cancel()):
-            work.add_done_callback(callback)
-        # Nothing is sent before the first text, so that an early error still has its status.
-        first, envelope = await pieces.get(), Envelope(self.model)
-        if first is None:
-            if work.cancelled():
-                raise ClientDisconnect
-            reply = work.result()
-            if not body.stream:
-                return _json(envelope.whole(reply))
+def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
+    router, stored, started = APIRouter(dependencies=[Depends(guards.check_client)]), Stored(), int(time.time())
+    model = {"id": service.model, "object": "model", "created": started, "owned_by": "gramcall"}
 
-        async def events() -> AsyncIterator[str]:
+    def speaking(protocol: Callable[[Any, str], Exchange]) -> Callable[[Request], Awaitable[Response]]:
+        async def route(request: Request) -> Response:
             try:
-                yield envelope.delta({"role": "assistant", "content": None if first is None else ""})
-                piece = first
-                while piece is not None:
-                    yield envelope.delta({"content": piece})
-                    piece = await pieces.get()
-                if not work.cancelled():
-                    for line in envelope.ending(
-                        work.result(), bool(body.stream_options and body.stream_options.include_usage)
-                    ):
-                        yield line
-            except Exception as error:
-                yield event(Refusal.of(error).body)
-            finally:
-                work.cancel()
-            yield "data: [DONE]\n\n"
+                return await _answer(service, protocol(await service.body(request), service.model), request)
+            except ClientDisconnect:
+                raise
+            except Exception as error:  # even a fault of ours reaches the client in its protocol's shape
+                raise Refusal.of(error) from error
 
-        return StreamingResponse(events(), media_type="text/event-stream", headers={"Cache-Control": "no-cache"})
+        return route
+
+    def giving(data: Any) -> Callable[[], Awaitable[Response]]:
+        async def route() -> Response:
+            return json_response(data)
+
+        return route
+
+    async def stored_response(name: str, request: Request) -> Response:
+        response = stored.get(name)["response"]
+        if request.method == "DELETE":
+            stored.remove(name)
+            response = {"id": name, "object": "response", "deleted": True}
+        return json_response(response)
+
+    router.post("/v1/chat/completions")(speaking(Chat))
+    router.post("/v1/responses")(speaking(partial(Responses, stored=stored)))
+    router.api_route("/v1/responses/{name}", methods=["GET", "DELETE"])(stored_response)
+    router.post("/v1/messages")(speaking(Messages))
+    router.get("/v1/models")(giving({"object": "list", "data": [model]}))
+    router.get("/v1/models/{name:path}")(giving(model))
+    router.post("/api/chat")(speaking(ollama.Ollama))
+    router.get("/api/tags")(giving({"models": [ollama.description(service.pipeline)]}))
+    router.post("/api/show")(giving(ollama.description(service.pipeline)))
+    router.get("/api/version")(giving({"version": ollama.VERSION}))
+    router.get("/metrics")(monitor.metrics)
+    return router
 
 
-def create_api(pipeline: Pipeline, options: Options, api_key: str | None, max_queue: int, max_body: int) -> FastAPI:
-    service = Service(pipeline, options, api_key, max_queue, max_body)
-    api = FastAPI(title="gramcall", openapi_url=None)
-    api.get("/health")(service.health)
-    api.get("/v1/models")(service.models)
-    api.post("/v1/chat/completions")(service.completions)
+def create_api(service: Service, guards: Guards, *more: APIRouter) -> ASGIApp:
+    api, monitor = FastAPI(title="gramcall", openapi_url=None), Monitor(service)
+    routes = _routes(service, guards, monitor)
+    known = [f"{'/'.join(sorted(getattr(r, 'methods', ())))} {getattr(r, 'path_format', '')}" for r in routes.routes]
 
-    async def refuse(_: Request, error: Exception) -> Response:
-        refusal = Refusal(error.status_code, error.detail) if isinstance(error, HTTPException) else Refusal.of(error)
-        return _json(refusal.body, refusal.status)
+    @api.get("/health")
+    async def health() -> Response:
+        return json_response({"status": "ok", "model": service.model, "requests": len(service.working)})
 
-    for kind in (Refusal, HTTPException):
+    async def refuse(request: Request, error: Exception) -> Response:
+        refusal, path = Refusal.of(error), request.url.path
+        if isinstance(error, HTTPException) and refusal.status in (404, 405):
+            refusal.message = f"there is no such route; there are {', '.join(known)} and GET /health"
+        if isinstance(error, ClientDisconnect):
+            return Response(status_code=_CLIENT_LEFT)
+        is_anthropic = path.startswith("/v1/messages") or "anthropic-version" in request.headers
+        shape = ollama.ollama_error if path.startswith("/api/") else anthropic_error if is_anthropic else openai_error
+        return json_response(shape(refusal), refusal.status)
+
+    for router in (routes, *more):
+        api.include_router(router)
+    for kind in (Refusal, HTTPException, ClientDisconnect, GramcallError, ValidationError):
         api.add_exception_handler(kind, refuse)
-    return api
+    if guards.origins:
+        api.add_middleware(CORSMiddleware, allow_origins=list(guards.origins), allow_methods=["*"], allow_headers=["*"])
+    return monitor.watching(api)

@@ -1,70 +1,64 @@
-"""One completion, as a task for the engine: calls if a tool fits, and otherwise words or JSON."""
+"""One completion, as a task for the engine: calls if a tool fits, a question if a value is missing, else words."""
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Literal
 
 from ..calling.pipeline import Pipeline
 from ..calling.replying import reply_job
-from ..conversation import Call, Message
+from ..calling.result import Result
+from ..conversation import Message
 from ..decoding.weighing import Prompt
 from ..decoding.writing import Writer
-from ..dialects.dialect import as_json, call_json
+from ..dialects.dialect import as_json
 from ..engine.jobs import Task, generate
 from ..errors import CallError
 from ..grammar import value_grammar
 from ..schema.schema import Schema
-from ..strategies.strategy import Options, Proposal
-from .protocol import Completion
+from ..strategies.strategy import MOST_CALLS, Options, Proposal
+from .completion import Completion, Reply
 
 _WORDS_UNLESS_LIMITED = 1024
+OnText = Callable[[str], None]
 
 
-@dataclass(frozen=True)
-class Reply:
-    finish_reason: str
-    content: str | None = None
-    calls: tuple[Call, ...] = ()
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
-
-
-def complete(
-    pipeline: Pipeline, completion: Completion, options: Options, on_text: Callable[[str], None]
-) -> Task[Reply]:
+def complete(pipeline: Pipeline, completion: Completion, options: Options, on_text: OnText) -> Task[Reply]:
     """`on_text` gets each new piece of plain text as soon as it is sure not to begin a stop string."""
     pipeline.check_size(completion.request)
-    if completion.catalog and (reply := (yield from _calls(pipeline, completion, options))):
-        return reply
-    if completion.schema:
+    result, reply = (yield from _with_tools(pipeline, completion, options)) if completion.catalog else (None, None)
+    if not reply and completion.schema:
         reply = yield from _json(pipeline, completion, completion.schema)
+    if reply:
         on_text(reply.content or "")
-        return reply
-    return (yield from _words(pipeline, completion, on_text))
+    return replace(reply or (yield from _words(pipeline, completion, on_text)), result=result)
 
 
-def _calls(pipeline: Pipeline, completion: Completion, options: Options) -> Task[Reply | None]:
-    request, proposals = completion.request, list[Proposal]()
+def _with_tools(pipeline: Pipeline, completion: Completion, options: Options) -> Task[tuple[Result, Reply | None]]:
+    request, proposals, encode = completion.request, list[Proposal](), pipeline.engine.vocabulary.encode_plain
     options = replace(
         options, multi=completion.parallel, require_call=completion.must_call, sampling=completion.sampling
     )
     if completion.must_call and not request.text.strip():
         request = replace(request, text="Go on.")
     result = yield from pipeline.answer(request, completion.catalog, options, proposals.append)
-    if not (calls := tuple(call for call in result.calls if completion.must_call or call not in request.calls_made)):
-        return None
-    read = sum(len(draft.prompt.tokens) for draft in proposals[0].drafts[:1] if draft.prompt)
-    written = sum(len(pipeline.engine.vocabulary.encode_plain(call_json(call))) for call in calls)
+    # A call may be made again, to retry or to poll, but not for ever.
+    calls = tuple(c for c in result.calls if completion.must_call or request.calls_made.count(c) < MOST_CALLS)
+    question = None if request.progress or completion.schema else result.question
+    if not (calls or question):
+        return result, None
+    read = sum(len(draft.prompt.tokens) for last in proposals[-1:] for draft in last.drafts[:1] if draft.prompt)
+    written = len(encode(question or "".join(map(pipeline.dialect.form.write, calls))))
     if completion.limit and written > completion.limit:
-        return Reply("length", prompt_tokens=read, completion_tokens=completion.limit)
-    return Reply("tool_calls", None, calls, read, written)
+        return result, Reply("length", prompt_tokens=read, completion_tokens=completion.limit)
+    return result, Reply("calls" if calls else "stop", question, calls, read, written)
 
 
 def _json(pipeline: Pipeline, completion: Completion, schema: Schema) -> Task[Reply]:
     wish = Message("system", f"Reply with JSON that follows this schema: {as_json(schema.document)}")
     prompt = Prompt(pipeline.engine.vocabulary.encode(pipeline.dialect.prompt([wish, *completion.messages])))
     source = "\n".join(message.content for message in completion.messages)
-    writer = Writer(source, completion.sampling, insist=True, open_ended=True, limit=completion.limit)
+    writer = Writer(source, completion.sampling, insist=True, open_ended=True, limit=completion.limit, what="reply")
     written = yield from writer.write(prompt, value_grammar(schema.root), json.loads, schema.violation)
     if not written:
         raise CallError("no valid reply could be written")
@@ -74,7 +68,7 @@ def _json(pipeline: Pipeline, completion: Completion, schema: Schema) -> Task[Re
     return Reply("stop", written.generated.text, (), len(prompt.tokens), size)
 
 
-def _words(pipeline: Pipeline, completion: Completion, on_text: Callable[[str], None]) -> Task[Reply]:
+def _words(pipeline: Pipeline, completion: Completion, on_text: OnText) -> Task[Reply]:
     sent, stops = 0, completion.stop
 
     def before_stop(text: str) -> str:
@@ -92,8 +86,10 @@ def _words(pipeline: Pipeline, completion: Completion, on_text: Callable[[str], 
         return kept != text
 
     limit = completion.limit or _WORDS_UNLESS_LIMITED
-    job = reply_job(pipeline.dialect, completion.messages, list(completion.catalog), limit, completion.sampling, watch)
+    job = yield from reply_job(pipeline, completion.request, completion.catalog, limit, completion.sampling, watch)
     generated = yield from generate(job)
     text = before_stop(generated.text)
     on_text(text[sent:])
-    return Reply("length" if generated.ending == "limit" else "stop", text, (), len(job.prefix), len(generated.tokens))
+    stop = next((stop for stop in stops if generated.text.startswith(stop, len(text))), None)
+    ending: Literal["length", "stop"] = "length" if generated.ending == "limit" else "stop"
+    return Reply(ending, text, (), len(job.prefix), len(generated.tokens), stop)

@@ -1,0 +1,63 @@
+"""The server's examples. Corrections go to the one file that was named for them, or else last until it stops."""
+
+from pathlib import Path
+from typing import Any
+
+from ...catalog import Catalog
+from ...errors import InputError
+from ...storage.documents import LINES_SUFFIXES, holds_json_lines, parse_json
+from ...storage.files import read_text, to_json, write_text
+from ...storage.tidying import is_aside
+from ...teaching.collecting import add_example
+from ...teaching.examples import Example, read_examples
+from ...teaching.lessons import Lessons
+
+
+class Notebook:
+    def __init__(self, paths: list[Path], read_only: bool = False) -> None:
+        last = paths[-1] if paths else None
+        takes_lines = last and last.suffix.lower() in LINES_SUFFIXES and holds_json_lines(last, read_text(last))
+        self.path, self.read_only = last if takes_lines else None, read_only
+        self._fixed = [example for path in paths if path != self.path for example in read_examples(path, Catalog())]
+        self._unsaved: list[str] = []
+        self.lessons = self._read()
+
+    def _read(self) -> Lessons:
+        own: list[Example] = read_examples(self.path or self.rows(), Catalog())
+        return Lessons([*self._fixed, *own])
+
+    def _lines(self) -> list[str]:
+        """From the file each time, since it may have been edited."""
+        return read_text(self.path).split("\n") if self.path else self._unsaved
+
+    def _row(self, line: str) -> Any:
+        return None if is_aside(line) else parse_json(line, self.path, tidy=True)
+
+    def rows(self) -> list[Any]:
+        return [row for row in map(self._row, self._lines()) if row is not None]
+
+    def _check_writable(self) -> None:
+        if self.read_only:
+            raise InputError("this server is open to others and has no --api-key, so its examples cannot be changed")
+
+    def add(self, row: dict[str, Any], catalog: Catalog) -> None:
+        self._check_writable()
+        if not (checked := read_examples([row], catalog)):
+            raise InputError("the prompt is blank")
+        row = row | {"parameters": checked[0].calls[0].parameters if checked[0].calls else {}}
+        try:
+            add_example(self.path, row) if self.path else self._unsaved.append(to_json(row))
+        except OSError as error:
+            raise InputError(f"{self.path}: cannot be written: {error.strerror}") from error
+        self.lessons = self._read()
+
+    def remove(self, number: int, prompt: str) -> None:
+        self._check_writable()
+        lines = self._lines()
+        places = [place for place, line in enumerate(lines) if self._row(line) is not None][number : number + 1]
+        if not places or self._row(lines[places[0]]).get("prompt") != prompt:
+            raise InputError("the examples have changed; look at them again")
+        del lines[places[0]]
+        if self.path:
+            write_text(self.path, "\n".join(lines))
+        self.lessons = self._read()

@@ -1,0 +1,1 @@
+"""Each protocol is a thin translation to and from `Completion` and `Reply`."""

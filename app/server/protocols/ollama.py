@@ -1,0 +1,120 @@
+"""Ollama's chat API, and what its clients ask about a model first."""
+
+import json
+import time
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from ...calling.pipeline import Pipeline
+from ...conversation import read_messages
+from ...storage.cache import file_identity
+from ..completion import Completion, Reply, offered, reply_schema, sampling, stops
+from ..refusal import Refusal
+from .exchange import Exchange, Stops, Temperature, TopP, refuse_unhonoured
+
+# Of Ollama's API. Clients compare it with the release that brought streamed tool calls.
+VERSION = "0.9.0"
+_HARMLESS = {"repeat_penalty": (1,), **dict.fromkeys(("presence_penalty", "frequency_penalty", "mirostat"), (0,))}
+_HARMLESS_UNLESS_SAMPLING = {"top_k": (0,), "min_p": (0,), "typical_p": (1,)}
+
+
+class _Options(BaseModel, extra="allow"):
+    temperature: Temperature = None
+    top_p: TopP = None
+    seed: int | None = None
+    num_predict: int | None = None
+    stop: Stops = None
+
+
+class _Body(BaseModel):
+    messages: Annotated[list[dict[str, Any]], Field(min_length=1)]
+    tools: list[dict[str, Any]] | None = None
+    format: Literal["", "json"] | dict[str, Any] | None = None
+    options: _Options | None = None
+    stream: bool | None = True
+
+
+def ollama_error(refusal: Refusal) -> dict[str, Any]:
+    return {"error": refusal.message}
+
+
+def description(pipeline: Pipeline) -> dict[str, Any]:
+    """It serves both as an entry of `/api/tags` and as `/api/show`."""
+    located, family = pipeline.runtime.located, pipeline.engine.model.metadata("general.architecture")
+    status = located.path.stat()
+    return {
+        "name": located.name,
+        "model": located.name,
+        "modified_at": datetime.fromtimestamp(status.st_mtime, UTC).isoformat(),
+        "size": status.st_size,
+        "digest": file_identity(located.path) * 2,
+        "details": {"format": "gguf", "family": family, "families": [family]},
+        "model_info": {"general.architecture": family, f"{family}.context_length": pipeline.engine.context_size},
+        "capabilities": ["completion", "tools"],
+    }
+
+
+def _line(data: Any) -> str:
+    return json.dumps(data) + "\n"
+
+
+class Ollama(Exchange):
+    media_type = "application/x-ndjson"
+
+    def __init__(self, given: Any, model: str) -> None:
+        self._body = body = _Body.model_validate(given)
+        self._options = options = body.options or _Options()
+        refuse_unhonoured(given, {"think": (False,), "logprobs": (False,), "top_logprobs": (0,)})
+        harmless = _HARMLESS | (_HARMLESS_UNLESS_SAMPLING if options.temperature else {})
+        refuse_unhonoured(options.model_extra or {}, harmless, "options.")
+        for message in body.messages:
+            refuse_unhonoured(message, {"images": ()}, "messages.")
+        self.streams, self._model, self._started = body.stream is not False, model, time.monotonic_ns()
+
+    def read(self) -> Completion:
+        body, options = self._body, self._options
+        document = body.format if isinstance(body.format, dict) else None
+        kind = "json_schema" if document else "json_object" if body.format else "text"
+        return Completion(
+            messages=read_messages(body.messages, "messages"),
+            catalog=offered(body.tools or (), "auto"),
+            schema=reply_schema(kind, document, "format"),
+            sampling=sampling(options.temperature, options.top_p, options.seed),
+            limit=max(options.num_predict or 0, 0) or None,
+            stop=stops(options.stop),
+        )
+
+    def _part(self, content: str, **more: Any) -> dict[str, Any]:
+        message = {"role": "assistant", "content": content} | more
+        return {"model": self._model, "created_at": datetime.now(UTC).isoformat(), "message": message, "done": False}
+
+    def _outcome(self, reply: Reply) -> dict[str, Any]:
+        return reply.extension | {
+            "done": True,
+            "done_reason": "length" if reply.ending == "length" else "stop",
+            "total_duration": time.monotonic_ns() - self._started,
+            "prompt_eval_count": reply.prompt_tokens,
+            "eval_count": reply.completion_tokens,
+        }
+
+    def whole(self, reply: Reply) -> dict[str, Any]:
+        return self._part(reply.content or "", **_tool_calls(reply)) | self._outcome(reply)
+
+    def text(self, piece: str) -> Iterator[str]:
+        yield _line(self._part(piece))
+
+    def ending(self, reply: Reply) -> Iterator[str]:
+        if reply.calls:
+            yield _line(self._part("", **_tool_calls(reply)))
+        yield _line(self._part("") | self._outcome(reply))
+
+    def failure(self, refusal: Refusal) -> Iterator[str]:
+        yield _line(ollama_error(refusal))
+
+
+def _tool_calls(reply: Reply) -> dict[str, Any]:
+    calls = [{"function": {"index": i, "name": c.name, "arguments": c.parameters}} for i, c in enumerate(reply.calls)]
+    return {"tool_calls": calls} if calls else {}
