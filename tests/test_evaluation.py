@@ -48,6 +48,7 @@ def test_eval_scores_all_three_kinds_of_file(small, tmp_path):
     assert "entry 2: Greet Ada" in done.stdout
 
 
+@pytest.mark.slow
 def test_bench_runs_us_beside_stock(small, tmp_path):
     cases = [{"prompt": f"Add {n} and 3", "name": "add_numbers", "parameters": {"a": n, "b": 3}} for n in (1, 2)]
     files = ["-f", save(tmp_path / "f.json", [ADD]), "-i", save(tmp_path / "p.json", cases)]
@@ -57,3 +58,7 @@ def test_bench_runs_us_beside_stock(small, tmp_path):
     assert (standings["gramcall"]["valid"], standings["gramcall"]["right_percent"]) == (2, 100)
     assert standings["gramcall"]["tokens_a_call"] < standings["gramcall, empty cache"]["tokens_a_call"]
     assert "llama-cpp-python" in (tmp_path / "chart.svg").read_text()
+
+
+def test_the_sample_is_right_on_granite(granite):
+    assert run_app("model", "check", granite).stdout == "Dialect: granite\nWholly right: 12 of 12\n"

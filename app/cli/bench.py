@@ -1,6 +1,6 @@
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -37,6 +37,7 @@ def bench(
         Path | None, typer.Option(exists=True, dir_okay=False, help="A native llama-server.")
     ] = None,
     rounds: Annotated[int, typer.Option(min=1, help="Times to run each in turn; the median counts.")] = 1,
+    limit: Annotated[int | None, typer.Option(min=1, help="At most this many prompts, spread evenly.")] = None,
     model: flags.Model = None,
     threads: flags.Threads = None,
 ) -> None:
@@ -44,6 +45,7 @@ def bench(
     import os
     from dataclasses import asdict
 
+    from ..catalog import Catalog
     from ..engine.model import usable_cores
     from ..evaluation.bench import Bench, make_race
     from ..evaluation.cases import read_cases
@@ -51,11 +53,14 @@ def bench(
     from ..storage.prompts import PromptFile
     from ..weights.locate import locate, models_folder
 
-    catalog, entries = flags.load_catalog(functions), PromptFile(source)
-    cases = read_cases(source) if entries.fields & {"name", "calls"} else None
-    prompts = [case.entry.prompt for case in cases] if cases else [entry.prompt for entry in entries if not entry.error]
-    if not prompts:
+    cases = read_cases(source) if source.is_dir() or _is_labelled(source) else None
+    entries = [case.entry for case in cases] if cases else [entry for entry in PromptFile(source) if not entry.error]
+    if limit and limit < len(entries):
+        picks = [number * len(entries) // limit for number in range(limit)]
+        entries, cases = [entries[pick] for pick in picks], cases and [cases[pick] for pick in picks]
+    if not entries:
         raise InputError(f"{source}: holds no prompt")
+    catalog = Catalog() if all(entry.get("functions") for entry in entries) else flags.load_catalog(functions)
     for path in filter(None, (output, chart)):
         check_writable(path, [source, *(functions or ())])
     if chart:
@@ -65,15 +70,13 @@ def bench(
     located, threads = locate(model), threads or usable_cores()
     # The contestants get empty cache folders, and must still find the models.
     os.environ["APP_MODELS_DIR"] = str(models_folder())
-    say(title := f"{located.name}, {threads} threads, {len(catalog)} functions, {len(prompts)} prompts")
-    race = make_race(located.path, threads, catalog, prompts)
-    standings, facts = Bench(race, catalog, cases).run(
-        peer or list(Peer), llama_server and llama_server.resolve(), rounds
-    )
+    say(title := f"{located.name}, {threads} threads, {len(catalog) or 'their own'} functions, {len(entries)} prompts")
+    race = make_race(located.path, threads, catalog, entries)
+    standings, facts = Bench(race, cases).run(peer or list(Peer), llama_server and llama_server.resolve(), rounds)
 
     _show(standings, facts)
     if output:
-        head = {"format": 1, "model": located.name, "threads": threads, "prompts": len(prompts)}
+        head = {"format": 1, "model": located.name, "threads": threads, "prompts": len(entries)}
         write_text(output, to_json(head | facts | {"standings": [asdict(row) for row in standings]}, indent=2) + "\n")
     if chart:
         from ..evaluation.chart import draw
@@ -81,7 +84,14 @@ def bench(
         draw(standings, title, chart)
 
 
-def _show(standings: list["Standing"], facts: dict[str, float]) -> None:
+def _is_labelled(source: Path) -> bool:
+    from ..evaluation.cases import is_bfcl
+    from ..storage.prompts import PromptFile
+
+    return is_bfcl(source) or bool(PromptFile(source).fields & {"name", "calls"})
+
+
+def _show(standings: list["Standing"], facts: dict[str, Any]) -> None:
     rows = [
         ["" if v is None else format(v, style) for v, style in zip(vars(row).values(), _COLUMNS.values(), strict=True)]
         for row in standings
@@ -90,4 +100,5 @@ def _show(standings: list["Standing"], facts: dict[str, float]) -> None:
     ours, plain = facts["our_tokens_a_second"], facts["plain_tokens_a_second"]
     print(f"\nIn a batch, {facts['share_in_llama']:.0%} of our time is inside llama.cpp,", end=" ")
     print(f"at {ours:.0f} tokens a second: {ours / plain:.0%} of its plain batched rate ({plain:.0f}).")
+    print("Our seconds: " + ", ".join(f"{part} {seconds:.1f}" for part, seconds in facts["seconds_by_part"].items()))
     print(f"The first call after one of 40 functions is edited takes {1000 * facts['seconds_after_edit']:.0f} ms.")

@@ -30,6 +30,7 @@ def call(
 ) -> None:
     """Turn one request into a call, as JSON on standard output."""
     from ..batch.answering import result_row
+    from ..calling.explaining import explanation
     from ..calling.result import Result
     from ..calling.runtime import Settings
     from ..conversation import Request
@@ -50,7 +51,7 @@ def call(
     except CallError as error:
         result = Result(prompt=request, status="failed", reason=str(error))
     if explain and proposals:
-        explaining.explain(proposals[0], pipeline.engine.vocabulary)
+        explaining.explain(explanation(proposals[-1], pipeline.engine.vocabulary))
     if explain or result.reason:
         say(f"{result.status}, confidence {result.confidence:.2f}" + (f": {result.reason}" if result.reason else ""))
     print(to_json(result_row(result, multi)))

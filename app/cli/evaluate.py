@@ -97,7 +97,7 @@ def evaluate(
             lessons=flags.load_lessons(examples, catalog),
         )
         pipeline, rows = Pipeline(runtime), []
-        pipeline.prepare(catalog, options)
+        pipeline.prepare(catalog, options, requests=len(cases))
         with progress(len(cases)) as step:
             for row in Answering(pipeline, catalog, options)(case.entry for case in cases):
                 rows.append(row)

@@ -1,11 +1,7 @@
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import flags
-
-if TYPE_CHECKING:
-    from ..grammar import Grammar
 
 
 def grammar(functions: flags.Functions = None) -> None:
@@ -15,14 +11,14 @@ def grammar(functions: flags.Functions = None) -> None:
     sys.stdout.write(call_grammar(flags.load_catalog(functions)).text)
 
 
-def save_grammar(written: "Grammar", stem: str) -> Path:
+def save_grammar(text: str, stem: str) -> Path:
     """Into grammars/, or into the cache where the working folder cannot be written."""
     from ..storage.cache import cache_root
     from ..storage.files import write_text
 
     path = Path("grammars", f"{stem}.gbnf")
     try:
-        write_text(path, written.text)
+        write_text(path, text)
     except OSError:
-        write_text(path := cache_root() / path, written.text)
+        write_text(path := cache_root() / path, text)
     return path

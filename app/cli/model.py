@@ -4,7 +4,8 @@ from typing import Annotated, Literal
 import typer
 
 from ..errors import InputError
-from .terminal import say, table
+from .flags import start_pipeline
+from .terminal import brief, harmless, say, table
 
 commands = typer.Typer(help="Download, convert and find models.", no_args_is_help=True, rich_markup_mode=None)
 Name = Annotated[str | None, typer.Argument(help="A known name or a hub repository. Default: the model in use.")]
@@ -41,6 +42,25 @@ def path(name: Name = None) -> None:
     from ..weights.locate import locate
 
     print(locate(name).path.resolve())
+
+
+@commands.command()
+def check(name: Name = None) -> None:
+    """Say which dialect a model gets, and score it on the sample."""
+    from .. import sample
+    from ..batch.answering import Answering
+    from ..calling.runtime import Settings
+    from ..catalog import Catalog
+    from ..evaluation.cases import read_cases
+    from ..evaluation.scoring import score_calls
+    from ..strategies.strategy import Options
+
+    pipeline, catalog, cases = start_pipeline(Settings(name)), Catalog.load(sample.FUNCTIONS), read_cases(sample.CASES)
+    print(f"Dialect: {pipeline.dialect.name}", flush=True)
+    report = score_calls("sample", cases, Answering(pipeline, catalog, Options())(c.entry for c in cases), catalog)
+    for miss in report.misses:
+        print(harmless(f"Missed: {miss['prompt']} → {brief(miss['got'] or miss['reason'], 160)}"))
+    print(f"Wholly right: {len(cases) - len(report.misses)} of {len(cases)}")
 
 
 @commands.command()

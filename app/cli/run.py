@@ -87,7 +87,7 @@ def run(
     if ray:
         require("ray", "ray")
     if catalog and functions:
-        say(f"Grammar: {save_grammar(call_grammar(catalog), _grammar_name(functions[0]))}")
+        say(f"Grammar: {save_grammar(call_grammar(catalog).text, _grammar_name(functions[0]))}")
 
     catalog = catalog or Catalog()
     answerer: Answerer
@@ -99,7 +99,7 @@ def run(
         answerer = partial(answer_on_cluster, ray, assignment)
     else:
         pipeline = flags.start_pipeline(settings)
-        pipeline.prepare(catalog, options)
+        pipeline.prepare(catalog, options, requests=len(prompts))
         answerer = Answering(pipeline, catalog, options, defaults, kept)
     # The context's size is left out, so that --retry-failed can raise it.
     # Journals on disk were keyed by this very spelling, so it must not follow the classes as they change.
@@ -108,7 +108,8 @@ def run(
         "top_p=1.0, seed=None), without=frozenset(), skip=frozenset())"
     )
     choices = f"({prompt_field!r}, {kept!r}, {chosen}, {defaults!r}, {identity(model)!r}, {embedder!r}, {method!r})"
-    key = digest(prompts.text, prompts.kind, catalog.fingerprint, choices, *map(repr, options.lessons.examples))
+    kind = prompts.kind + " with asides" * prompts.has_asides  # the first journals counted those as entries
+    key = digest(prompts.text, kind, catalog.fingerprint, choices, *map(repr, options.lessons.examples))
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
         _work_through(Run(prompts, journal, output, details), answerer)
         raise typer.Exit(1 if journal.failed else 0)

@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from ..catalog import Catalog
-from ..conversation import Message
+from ..conversation import Request
 from ..dialects import dialect_for
 from ..engine.model import Model
 from ..errors import GramcallError
 from ..grammar import call_grammar
+from ..storage.prompts import Entry
 from . import peers
 from .cases import Case
 from .peers import Race
@@ -42,7 +43,7 @@ class Lap:
     seconds: float = 0.0
     first_result: float = 0.0
     results: list[dict[str, Any]] = field(default_factory=list)
-    extra: dict[str, float] = field(default_factory=dict)
+    extra: dict[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -59,25 +60,28 @@ class Standing:
     right_percent: float | None = None
 
 
-def make_race(model: Path, threads: int, catalog: Catalog, prompts: list[str]) -> Race:
-    loaded = Model(model, gpu_layers=0)
-    dialect, functions = dialect_for(loaded), list(catalog)
-    tokens = [
-        dialect.vocabulary.encode(dialect.prompt([Message("user", p)], functions) + dialect.opening) for p in prompts
-    ]
-    calls = [
-        {
-            "type": "object",
-            "properties": {"name": {"const": f.name}, "arguments": f.parameters},
-            "required": ["name", "arguments"],
-        }
-        for f in functions
-    ]
-    rendered = [dialect.vocabulary.text(each).decode(errors="replace") for each in tokens]
-    definitions, size = [function.model_dump() for function in functions], max(map(len, tokens)) + 512
-    return Race(
-        "", str(model), threads, definitions, prompts, rendered, {"oneOf": calls}, call_grammar(functions).text, size
-    )
+def _call_schema(catalog: Catalog) -> dict[str, Any]:
+    calls = [{"name": {"const": function.name}, "arguments": function.parameters} for function in catalog]
+    return {"oneOf": [{"type": "object", "properties": call, "required": list(call)} for call in calls]}
+
+
+def make_race(model: Path, threads: int, shared: Catalog, entries: Sequence[Entry]) -> Race:
+    """An entry may have its own functions, context, history and date."""
+    dialect, size, requests = dialect_for(Model(model, gpu_layers=0)), 0, []
+    catalogs: dict[str, Catalog] = {}
+    for entry in entries:
+        catalog = Catalog(entry.get("functions")) if entry.get("functions") else shared
+        catalogs.setdefault(catalog.fingerprint, catalog)
+        given = {key: entry.get(key) or None for key in ("context", "history", "now")}
+        messages = Request.read(entry.prompt, **given).messages
+        tokens = dialect.vocabulary.encode(dialect.prompt(messages, list(catalog)) + dialect.opening)
+        rendered, size = dialect.vocabulary.text(tokens).decode(errors="replace"), max(size, len(tokens) + 512)
+        requests.append(
+            given | {"prompt": entry.prompt, "rendered": rendered, "catalog": list(catalogs).index(catalog.fingerprint)}
+        )
+    definitions = [[function.model_dump() for function in catalog] for catalog in catalogs.values()]
+    schemas, grammars = [*map(_call_schema, catalogs.values())], [call_grammar(c).text for c in catalogs.values()]
+    return Race("", str(model), threads, definitions, schemas, grammars, requests, size)
 
 
 def run_lap(race: Race, cache: str) -> Lap:
@@ -106,14 +110,20 @@ def run_lap(race: Race, cache: str) -> Lap:
 
 
 def _sampled(race: Race, count: int) -> Race:
-    picks = sorted({number * len(race.prompts) // count for number in range(count)})
-    return replace(race, prompts=[race.prompts[i] for i in picks], rendered=[race.rendered[i] for i in picks])
+    picks = sorted({number * len(race.requests) // count for number in range(count)})
+    return replace(race, requests=[race.requests[pick] for pick in picks])
+
+
+def _is_valid(calls: list[dict[str, Any]] | None, catalog: Catalog) -> bool:
+    return calls is not None and all(
+        str(call["name"]) in catalog and not catalog[call["name"]].compiled.violation(call["parameters"])
+        for call in calls
+    )
 
 
 @dataclass
 class Bench:
     race: Race
-    catalog: Catalog
     cases: Sequence[Case] | None = None
 
     def _best_server(self, server: Path, cache: str) -> Race:
@@ -124,7 +134,7 @@ class Bench:
             trial = run_lap(_sampled(race, _TRIAL_PROMPTS), cache)
             # Each slot's first call evaluates the whole prompt, which the rest of the race would not.
             warm = statistics.fmean(result["seconds"] for result in trial.results[race.slots :] or trial.results)
-            return trial.seconds + warm / race.slots * (len(race.prompts) - len(trial.results))
+            return trial.seconds + warm / race.slots * (len(race.requests) - len(trial.results))
 
         costs = [(cost(race), race) for race in (base, replace(base, ngrams=True))]
         drafting = min(costs, key=lambda pair: pair[0])[1]
@@ -136,14 +146,8 @@ class Bench:
         results = sorted(lap.results, key=lambda result: result["index"])
         # The first call of a process is cold.
         times = [1000 * result["seconds"] for result in single.results[1:]] if single else []
-        valid = sum(
-            result["calls"] is not None
-            and all(
-                str(c["name"]) in self.catalog and not self.catalog[c["name"]].compiled.violation(c["parameters"])
-                for c in result["calls"]
-            )
-            for result in results
-        )
+        catalogs = [Catalog(definitions) for definitions in self.race.catalogs]
+        valid = sum(_is_valid(r["calls"], catalogs[self.race.requests[r["index"]]["catalog"]]) for r in results)
         right = [
             r["calls"] is not None
             and all(isinstance(c["parameters"], dict) for c in r["calls"])
@@ -166,7 +170,7 @@ class Bench:
             share,
         )
 
-    def run(self, stock: Sequence[str], server: Path | None, rounds: int) -> tuple[list[Standing], dict[str, float]]:
+    def run(self, stock: Sequence[str], server: Path | None, rounds: int) -> tuple[list[Standing], dict[str, Any]]:
         laps: dict[str, list[Lap]] = {}
         cold, warm, ours = "gramcall, empty cache", "gramcall", replace(self.race, contestant="ours")
         rivals = {NAMES[contestant]: replace(self.race, contestant=contestant) for contestant in stock}
@@ -194,7 +198,8 @@ class Bench:
             edit = run_lap(replace(ours, contestant="after-edit"), cache).extra["seconds_after_edit"]
         standings = [self._standing(name, laps[name], singles.get(name)) for name in (warm, cold, *rivals)]
         rate, extra = statistics.median(rates), laps[warm][0].extra
-        least = (standings[0].tokens_a_call or 1) * len(ours.prompts) / rate
-        standings.append(Standing("limit for our tokens", least, len(ours.prompts) / least))
+        least = (standings[0].tokens_a_call or 1) * len(ours.requests) / rate
+        standings.append(Standing("limit for our tokens", least, len(ours.requests) / least))
         facts = {"plain_tokens_a_second": rate, "our_tokens_a_second": extra["tokens_a_second"]}
+        facts["seconds_by_part"] = extra["split"] | {"starting": laps[warm][0].seconds - sum(extra["split"].values())}
         return standings, facts | {"share_in_llama": extra["share_in_llama"], "seconds_after_edit": edit}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..storage.documents import holds_json_lines, numbered_lines, parse_json, read_document
+from ..storage.documents import holds_json_lines, json_lines, parse_json, read_document
 from ..storage.files import read_text
 from ..storage.prompts import Entry, PromptFile
 
@@ -68,14 +68,16 @@ class Case:
         return len(calls) == len(self.calls) and pair_off(calls, self.calls)
 
 
+def is_bfcl(path: Path) -> bool:
+    number, line = next(json_lines(text := read_text(path)), (1, ""))
+    first = parse_json(line, path, number, tidy=True) if line and holds_json_lines(path, text) else None
+    return isinstance(first, dict) and "question" in first and "function" in first
+
+
 def read_cases(path: Path) -> list[Case]:
     """A folder stands for its expected.json."""
     path = path / "expected.json" if path.is_dir() else path
-    text = read_text(path)
-    number, line = next(numbered_lines(text), (1, ""))
-    first = parse_json(line, path, number) if holds_json_lines(path, text) else None
-    is_bfcl = isinstance(first, dict) and "question" in first and "function" in first
-    cases = _bfcl_cases(path) if is_bfcl else [_case(entry) for entry in PromptFile(path) if not entry.get("skip")]
+    cases = _bfcl_cases(path) if is_bfcl(path) else [labelled_case(e) for e in PromptFile(path) if not e.get("skip")]
     if not cases:
         raise InputError(f"{path}: holds no case")
     if len({bool(case.tools) for case in cases}) > 1:
@@ -83,7 +85,7 @@ def read_cases(path: Path) -> list[Case]:
     return [replace(case, entry=replace(case.entry, index=index)) for index, case in enumerate(cases)]
 
 
-def _case(entry: Entry) -> Case:
+def labelled_case(entry: Entry) -> Case:
     if entry.error:
         raise InputError(entry.error)
     if isinstance(tools := entry.get("tools"), list) and tools and all(isinstance(name, str) for name in tools):

@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,12 @@ class Race:
     contestant: str
     model: str
     threads: int
-    functions: list[dict[str, Any]]
-    prompts: list[str]
-    # For peers: each prompt through the model's chat template with all the functions, and what it must obey.
-    rendered: list[str]
-    schema: dict[str, Any]
-    grammar: str
+    # Each distinct list of functions, and what a peer's call to one of them must obey.
+    catalogs: list[list[dict[str, Any]]]
+    schemas: list[dict[str, Any]]
+    grammars: list[str]
+    # Each has "prompt", "context", "history", "now", the number of its "catalog", and for peers the whole "rendered".
+    requests: list[dict[str, Any]]
     context_size: int
     server: str | None = None
     slots: int = 1
@@ -61,14 +62,15 @@ def _stock(race: Race) -> None:
         n_threads=race.threads,
         n_threads_batch=race.threads,
         n_gpu_layers=-1,
+        flash_attn=True,
         verbose=False,
     )
-    grammar = None
-    if race.contestant == "stock":
-        grammar = LlamaGrammar.from_json_schema(json.dumps(race.schema), verbose=False)
-    elif race.contestant == "stock-our-grammar":
-        grammar = LlamaGrammar.from_string(race.grammar, verbose=False)
-    for index, prompt in enumerate(race.rendered):
+    for index, request in enumerate(race.requests):
+        prompt, number, grammar = request["rendered"], request["catalog"], None
+        if race.contestant == "stock":
+            grammar = LlamaGrammar.from_json_schema(json.dumps(race.schemas[number]), verbose=False)
+        elif race.contestant == "stock-our-grammar":
+            grammar = LlamaGrammar.from_string(race.grammars[number], verbose=False)
         started = time.perf_counter()
         cached = Llama.longest_token_prefix(
             model.input_ids[: model.n_tokens].tolist(), model.tokenize(prompt.encode(), special=True)
@@ -114,39 +116,46 @@ def _llama_server(race: Race) -> None:
 
         def one(index: int) -> tuple[int, str, float, int]:
             started = time.perf_counter()
-            body = {"prompt": race.rendered[index], "json_schema": race.schema, "temperature": 0, "cache_prompt": True}
-            reply = ask("/completion", body | {"n_predict": _MOST_TOKENS})
+            request = race.requests[index]
+            body = {"prompt": request["rendered"], "json_schema": race.schemas[request["catalog"]], "temperature": 0}
+            reply = ask("/completion", body | {"cache_prompt": True, "n_predict": _MOST_TOKENS})
             return index, reply["content"], started, reply["timings"]["prompt_n"] + reply["timings"]["predicted_n"]
 
-        for future in as_completed([pool.submit(one, index) for index in range(len(race.rendered))]):
+        for future in as_completed([pool.submit(one, index) for index in range(len(race.requests))]):
             _emit_text(*future.result())
 
 
 def _ours(race: Race) -> None:
-    from ..calling.caller import Caller
+    from ..calling.pipeline import Pipeline
+    from ..calling.runtime import Runtime, Settings
+    from ..catalog import Catalog
     from ..conversation import Request
+    from ..engine.judge import Judge
+    from ..strategies.strategy import Options
 
-    caller = Caller(race.functions, model=race.model, threads=race.threads)
-    engine, runtime = caller._open.engine, caller._open.runtime
-    tasks = (caller._task(Request(prompt), None, False) for prompt in race.prompts)
-    # One at a time on a warm Caller, or all in one batch.
-    ended = (
-        (next(engine.run_all([task])) for task in tasks) if race.contestant == "ours-single" else engine.run_all(tasks)
-    )
-    works = [engine.work, *([runtime.embedder.work] if "embedder" in vars(runtime) else [])]
-    started, before = time.perf_counter(), sum(work.seconds for work in works)
-    for number, (index, pending) in enumerate(ended):
-        calls = None if pending.error else [vars(call) for call in pending.value.calls]
-        _emit(
-            index=number if race.contestant == "ours-single" else index,
-            calls=calls,
-            seconds=pending.seconds,
-            tokens=pending.evaluated,
+    pipeline = Pipeline(Runtime(Settings(race.model, threads=race.threads)))
+    catalogs = lru_cache(lambda number: Catalog(race.catalogs[number]))
+    engine, embedding, started = pipeline.engine, pipeline.runtime.embedder.work, time.perf_counter()
+    tasks = (
+        pipeline.answer(
+            Request.read(r["prompt"], r["context"], r["history"], r["now"]), catalogs(r["catalog"]), Options()
         )
-    inside = sum(work.seconds for work in works) - before
+        for r in race.requests
+    )
+    # One at a time, or all in one batch.
+    single = race.contestant == "ours-single"
+    for number, (index, pending) in enumerate(
+        (next(engine.run_all([t])) for t in tasks) if single else engine.run_all(tasks)
+    ):
+        calls = None if pending.error else [vars(call) for call in pending.value.calls]
+        _emit(index=number if single else index, calls=calls, seconds=pending.seconds, tokens=pending.evaluated)
+    work, whole = engine.work, time.perf_counter() - started
+    split = {"prompt tokens": work.seconds - work.output_seconds, "generated tokens": work.output_seconds}
+    split |= {"embedding": embedding.seconds, "grammar": Judge.seconds}
     _emit(
-        share_in_llama=inside / (time.perf_counter() - started),
-        tokens_a_second=engine.work.tokens / max(engine.work.seconds, 1e-9),
+        share_in_llama=(work.seconds + embedding.seconds) / whole,
+        tokens_a_second=work.tokens / max(work.seconds, 1e-9),
+        split=split | {"Python": whole - sum(split.values())},
     )
 
 
@@ -159,7 +168,7 @@ def _after_edit(race: Race) -> None:
         padding = [{"name": f"spare_{n}", "description": f"Run maintenance routine {n}."} for n in range(40)]
         return [
             {"name": "reserve_bay", "description": "Reserve a loading bay.", "parameters": {"bay": bay}},
-            *[*race.functions, *padding][:39],
+            *[*race.catalogs[0], *padding][:39],
         ]
 
     caller = Caller(functions(0), model=race.model, threads=race.threads)
