@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := data/output/function_calling_results.json
+OLDEST_TESTS := $(patsubst %,tests/test_%.py,catalog formats mentions prompt_files pipeline protocols retrieval agent_tools weights run)
 # Leave out the parts of llama.cpp that are never loaded.
 export CMAKE_ARGS += -DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF -DCMAKE_PROJECT_INCLUDE=$(CURDIR)/cmake/engine-only.cmake
+# pip says nothing while it compiles, so a line now and then shows that it is alive.
+install = @$(BIN)/python cmake/alive.py $(BIN)/pip install --quiet --disable-pip-version-check --editable $(1)
 
-.PHONY: all install run model test test-all lint debug clean help
+.PHONY: all install run model test test-all test-oldest lint debug clean help
 .DELETE_ON_ERROR:
 
 all: $(RESULTS) ## Install, get the model and run the sample; whatever is done already is skipped
@@ -20,8 +23,13 @@ model: install ## Download the default model
 test: .venv/.installed-dev ## Install the extras and run the quick tests
 	$(BIN)/pytest -m 'not slow' $(ARGS)
 
-test-all: .venv/.installed-dev ## Every test: also the slow ones, and those that need torch or Ray
+test-all: .venv/.installed-dev ## Every test: also the slow ones, and those that need torch, Ray or a browser
 	$(BIN)/pytest $(ARGS)
+
+test-oldest: .venv/.installed-dev ## Test on the oldest dependencies that pyproject.toml allows
+	rm -rf build/oldest
+	$(BIN)/python .ci/oldest.py build/oldest
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -m 'not slow' $(or $(ARGS),$(OLDEST_TESTS))
 
 lint: .venv/.installed-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check
@@ -37,7 +45,7 @@ clean: ## Delete build files and tools' caches; results, models and .venv stay
 	find app tests examples benchmarks -name __pycache__ -prune -exec rm -rf {} +
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-8s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 $(RESULTS): .venv/.installed $(wildcard data/input/*)
 	$(BIN)/app run
@@ -57,9 +65,9 @@ $(BIN)/pip:
 		done; \
 		echo "Installing. llama.cpp is compiled for this machine, once, which takes a few minutes."; \
 	fi
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	$(call install,.)
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	$(call install,'.[dev]')
 	@touch $@

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 
+import httpx2
 import pytest
 from support import BASICS, ROOT, save
 
@@ -39,3 +40,11 @@ def test_it_works_beside_a_package_called_app(small, tmp_path, source):
     assert (site / "gramcall/py.typed").exists()
     files = ["-f", save(project / "f.json", BASICS), "-i", save(project / "p.json", ["Greet Ada"])]
     assert json.loads(run(site / "bin/app", "run", *files, "-o", "-", **there))[0]["parameters"] == {"name": "Ada"}
+    serving = [site / "bin/app", "play", "--port", "0", "--no-browser"]
+    with subprocess.Popen(serving, stderr=subprocess.PIPE, text=True, **there) as server:
+        try:
+            url = next(line.split()[-1] for line in server.stderr if "playground" in line)
+            pages = [httpx2.get(url + path).text for path in ("", "playground/static/main.js", "playground/start")]
+        finally:
+            server.terminate()
+    assert all(word in page for word, page in zip(("<title>", "import", "Lisbon"), pages, strict=True))

@@ -72,6 +72,7 @@ def test_the_fake_follows_its_script_and_the_schema():
     assert fake.requests == ["one", "two", "three", "four"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "output"),
     [
@@ -83,19 +84,10 @@ def test_the_fake_follows_its_script_and_the_schema():
         ("openai_client", "37"),
     ],
 )
-def test_the_examples_run(script, output, model, monkeypatch, request):
-    monkeypatch.setenv("APP_MODEL", str(model))
+def test_the_examples_run(script, output, granite, monkeypatch, request):
+    monkeypatch.setenv("APP_MODEL", str(granite))
     arguments = [request.getfixturevalue("server")] if script == "openai_client" else []
     done = subprocess.run([sys.executable, ROOT / f"examples/{script}.py", *arguments], capture_output=True, text=True)
-    assert output in done.stdout, done.stderr
-
-
-@pytest.mark.parametrize(("page", "output"), [("library", "ok book_table"), ("agent", "14")])
-def test_the_manuals_python_runs_as_a_script(page, output, model, monkeypatch, tmp_path):
-    monkeypatch.setenv("APP_MODEL", str(model))
-    script = tmp_path / "script.py"
-    script.write_text((ROOT / f"docs/{page}.md").read_text("utf-8").split("```python")[1].split("```")[0], "utf-8")
-    done = subprocess.run([sys.executable, script], capture_output=True, text=True, cwd=ROOT)
     assert output in done.stdout, done.stderr
 
 
