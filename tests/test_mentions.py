@@ -162,3 +162,7 @@ def test_any_text_is_read_and_its_places_are_true():
         assert all(text[slice(*m.span)] == m.text for m in mentions.marked if m.kind in ("quoted", "code"))
         found = (*mentions.numbers, *mentions.days, *mentions.clocks)
         assert all(0 <= one.span[0] < one.span[1] <= len(text) for one in found)
+
+
+def test_a_point_is_no_length():
+    assert Mentions(Request("the field at a point")).measures == []

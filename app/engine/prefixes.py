@@ -67,6 +67,10 @@ class Prefixes:
                 self._load(slot, tokens, start, end, key)
         return slot
 
+    def cells_in(self, starts: list[tuple[int, int]]) -> int:
+        """How many the starts of these sequences take together."""
+        return len(np.unique(np.concatenate([[], *(self._cells[slot, :length] for slot, length in starts)])))
+
     def _least_needed(self) -> int:
         return min(set(range(len(self.lengths))) - self._busy, key=lambda s: (self.lengths[s] > 0, self._used[s]))
 

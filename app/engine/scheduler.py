@@ -13,6 +13,8 @@ from .judge import Judges
 _MOST_LOGITS = 12_500_000
 # A job waits a step for another that is evaluating at least this much more of its prefix.
 _WORTH_WAITING = 8
+# The share of the cache at which no task is begun: those in hand still need room to grow.
+_FULL = 0.5
 # A long prompt's tokens in one step, where others may be waiting: with none in sight, and at the least beside them.
 _LONG_ALONE, _LONG_BESIDE = 64, 2
 
@@ -58,14 +60,13 @@ class Scheduler:
         return run
 
     def is_full_for(self, batch: object) -> bool:
-        """Whether its jobs in hand fill the next step. More would only push their prefixes out of the cache."""
-        owed = 0
+        """Whether its jobs in hand fill the next step, or most of the cache. More would push their prefixes out."""
+        owed, held = 0, []
         for run in (run for run in self._runs if run.batch is batch and (batch or not run.is_long)):
-            tokens = run.state.tokens
-            owed += len(tokens) - (
-                self._prefixes.longest(tokens)[1] if run.slot is None else self._prefixes.lengths[run.slot]
-            )
-        return owed >= self._context.batch_size
+            tokens, slot = run.state.tokens, run.slot
+            held.append(self._prefixes.longest(tokens) if slot is None else (slot, self._prefixes.lengths[slot]))
+            owed += len(tokens) - held[-1][1]
+        return owed >= self._context.batch_size or owed + self._prefixes.cells_in(held) > _FULL * self._context.size
 
     def cancel(self, run: Run) -> None:
         if run in self._runs:

@@ -37,7 +37,8 @@ def _unit(word: str) -> Any:
         unit = _registry().parse_units(word.lower())
     except Exception:  # the library has an error of its own for each way that a word is no unit
         return None
-    return unit if str(unit.dimensionality) in _DIMENSIONS else None
+    is_printers = str(unit) in _registry().get_group("Printer").members  # "at a point" is no length
+    return unit if str(unit.dimensionality) in _DIMENSIONS and not is_printers else None
 
 
 def unit_wanted(name: str, description: str) -> Any:
