@@ -38,6 +38,9 @@ def read_cases(folder: Path, limit: int | None) -> list[Known]:
             function = chance.choice([catalog[case.call.name], chance.choice(list(catalog))])
             call = case.call if function.name == case.call.name else None
             alone.append(replace(case, catalog=Catalog([function]), call=call))
+        elif case.call and len(offered) > 1 and (number % 2 or "offered" in row):
+            # Else the fit learns that a lone function is seldom the right one.
+            alone.append(replace(case, catalog=Catalog([catalog[case.call.name]]), weight=weight / 2))
     # Cases of one function share a prompt, which is then evaluated once.
     return sorted(cases, key=lambda case: case.call.name if case.call else "") + alone
 

@@ -53,8 +53,8 @@ def _ways_on(start, arguments, written, first=True):
         yield start + b"}}\n</tool_call>"
     for key, value in arguments.items():
         pair = start + b", " * (not first) + json.dumps({key: value}, ensure_ascii=False)[1:-1].encode()
-        if written.startswith(pair):
-            yield from _ways_on(pair, {k: v for k, v in arguments.items() if k != key}, written, False)
+        if written.lower().startswith(pair.lower()):
+            yield from _ways_on(written[: len(pair)], {k: v for k, v in arguments.items() if k != key}, written, False)
         else:
             yield pair
 

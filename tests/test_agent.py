@@ -135,4 +135,4 @@ def test_it_is_told_the_context_the_date_and_its_instructions(scripted):
 def test_the_command_can_be_talked_to(granite):
     done = run_app("agent", "--chat", "--tools", TOOLS, "--yes", "--model", granite, stdin="Check the stock\nkettle\n")
     assert done.stdout.startswith("What is the product?\n")
-    assert "37" in done.stdout
+    assert "Result:  37" in done.stderr

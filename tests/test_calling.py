@@ -40,6 +40,11 @@ def test_an_optional_value_stays_out_unless_given(caller):
     assert [result.parameters for result in results] == [{"city": "Oslo"}, {"city": "Oslo", "days": 3}]
 
 
+def test_a_question_is_put_to_a_lone_function(caller):
+    texts = ["What is the weather in Oslo?", "What's the weather like in Oslo today?", "Is it raining in Oslo?"]
+    assert [result.parameters for result in caller.call_many(texts, functions=[WEATHER])] == [{"city": "Oslo"}] * 3
+
+
 def test_nothing_fits(caller):
     result = caller.call("Who painted the Night Watch?")
     assert (result.status, result.name, result.parameters) == ("no_match", None, {})

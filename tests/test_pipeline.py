@@ -140,5 +140,12 @@ def test_no_right_answer_is_changed(scripted, name):
         if not called.compiled.violation(arguments):
             scripted.answers = {text: [(called.name, arguments)]}
             result = caller.call(text, functions=[called], context=context)
-            changed += [(text[:80], arguments, result.parameters)] * (result.parameters != arguments)
+            # A copy is spelled in the request's case, which is an Edit, and which BFCL does not count.
+            returned = {key: str(result.parameters.get(key)).lower() for key in {**arguments, **result.parameters}}
+            wrote = called.compiled.conform(arguments)
+            changed += [
+                (text[:200], key, wrote.get(key), got)
+                for key, got in returned.items()
+                if got != str(wrote.get(key)).lower()
+            ]
     assert changed == []

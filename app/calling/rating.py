@@ -65,13 +65,17 @@ def right_signals(proposal: Proposal, asked: float) -> Signals:
     }
 
 
+def _is_plainly_asked(proposal: Proposal) -> bool:
+    """Cases of which the fit has seen too few."""
+    best, whole = proposal.candidates[0].signals, [draft for draft in proposal.drafts if not draft.missing]
+    all_explained = bool(whole and whole[0].used) and not _unexplained(proposal)[0] and not best.get("only_asked_about")
+    return all_explained or best.get("taught_votes", 0.0) > 0.5 or len({draft.function.name for draft in whole}) > 1
+
+
 def rate(fit: Fit, proposal: Proposal) -> tuple[float, float]:
     if not proposal.drafts:
         return 0.0, 0.0
     # In a task under way, it is for the strategy to say whether there is more to do.
     asked = 0.9 if proposal.request.calls_made else sigmoid(fit.asked([asked_signals(proposal)])[0])
-    # The fit has seen few examples whose words the definition does not explain, and those are what users add.
-    asked = max(asked, _PROBABLY * (proposal.candidates[0].signals.get("taught_votes", 0.0) > 0.5))
-    # Nor has it seen requests with several parts, each close to a function and giving all its values.
-    asked = max(asked, _PROBABLY * (len({draft.function.name for draft in proposal.drafts if not draft.missing}) > 1))
+    asked = max(asked, _PROBABLY * _is_plainly_asked(proposal))
     return asked, sigmoid(fit.right([right_signals(proposal, asked)])[0])
