@@ -9,6 +9,8 @@ from support import WEATHER
 from gramcall import Catalog
 
 pytestmark = pytest.mark.slow
+# The frameworks keep their connections, and with them their event loop.
+LOOP = asyncio.new_event_loop()
 QUESTION = "What is the weather in Oslo?"
 TOOL = Catalog([WEATHER])["get_weather"].as_openai_tool()
 
@@ -72,7 +74,7 @@ def pydantic_agent(root, stream):
         async with agent.run_stream(QUESTION) as running:
             return await running.get_output()
 
-    return asyncio.run(run())
+    return LOOP.run_until_complete(run())
 
 
 def openai_agents(root, stream):
@@ -88,7 +90,7 @@ def openai_agents(root, stream):
         assert [event async for event in running.stream_events()]
         return running.final_output
 
-    return asyncio.run(run())
+    return LOOP.run_until_complete(run())
 
 
 def langchain(root, stream):

@@ -195,4 +195,6 @@ class Filler:
 
 
 def _clash(option: Option, other: Option) -> bool:
+    if option.kind == other.kind == "number" and option.value == other.value and len(option.places) > 1:
+        return overlap(option.places[0], option.places[-1])  # it may have been said twice
     return bool(option.span and other.span and overlap(option.span, other.span))
