@@ -11,7 +11,7 @@ from ..errors import CallError, PromptTooLongError
 from ..mentions import english
 from ..mentions.words import spaced
 from . import turns
-from .lookups import invented, lookups
+from .lookups import invented, is_given, lookups
 from .moves import Action, Answer
 from .trajectory import Trajectory
 
@@ -25,6 +25,7 @@ class Conversing:
     hints: Sequence[str] = ()
     # Tools that were put off until a value is looked up; the last is next.
     _waiting: list[Function] = field(default_factory=list)
+    _queued: list[Call] = field(default_factory=list)
 
     def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result | None:
         try:
@@ -42,18 +43,23 @@ class Conversing:
         return self._step(request, Catalog(unused) or self.catalog, bool(unused))
 
     def _looked_up_first(self, result: Result, request: Request) -> Result:
-        if result.function in self.catalog and result.status != "no_match" and self.caller._looks_up:
-            function = self.catalog[str(result.function)]
-            for giver in lookups(function, result.parameters or result.found, request, self.catalog):
-                earlier = None if giver in self._waiting else self._step(request, Catalog([giver]), True)
-                if earlier and earlier.calls:
-                    self._waiting.append(function)
-                    return self._looked_up_first(earlier, request)
+        declined = result.status == "no_match"
+        if result.function not in self.catalog or not self.caller._looks_up or (declined and request.progress):
+            return result
+        function, waiting = self.catalog[str(result.function)], list(self._waiting)
+        for giver in lookups(function, None if declined else result.parameters or result.found, request, self.catalog):
+            if giver not in waiting and (earlier := self._step(request, Catalog([giver]), True)) and earlier.calls:
+                self._waiting = [*waiting, function]
+                if is_given((earlier := self._looked_up_first(earlier, request)).calls[0], request):
+                    return earlier
+        self._waiting = waiting
         return result
 
     def next_move(self, may_act: bool) -> Action | Answer:
         steps = self.trajectory.steps
         request = turns.as_request(self.trajectory.task, steps, self.setting)
+        if may_act and self._queued:
+            return Action("", self._queued.pop(0))
         if may_act and (result := self._wanted(request)):
             result = self._looked_up_first(result, request)
             call: Call | None = next((call for call in result.calls if call not in request.calls_made), None)
@@ -63,6 +69,8 @@ class Conversing:
             if unknown:
                 return Answer(english.question({spaced(name).lower(): [] for name in unknown}), gave_up=True)
             if call:
+                # Another function's values may hang on this result, so it is decided afresh.
+                self._queued = [other for other in result.calls[1:] if other.name == call.name and other != call]
                 return Action("", call)
             if result.question and all(step.failed for step in steps):
                 return Answer(result.question, gave_up=True)

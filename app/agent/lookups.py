@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..arguments.evidence import support
 from ..arguments.options import Parameter, parameters_of
 from ..catalog import Catalog, Function
-from ..conversation import Request
+from ..conversation import Call, Request
 from ..mentions import english
 from ..mentions.mentions import Mentions
-from ..mentions.words import terms
+from ..mentions.words import terms, words
 
 _MOST_CONSIDERED = 200
 
@@ -21,7 +22,7 @@ def _gives(function: Function, parameter: Parameter) -> bool:
     """It only reads, it speaks of the value, and it does not need that value itself."""
     taken = {term for own in parameters_of(function) for term in own.name_terms}
     wanted = (parameter.name_terms or parameter.terms) | (parameter.terms & english.IDENTIFIERS)
-    changes = english.CHANGING.intersection(terms(function.name)[:2])
+    changes = english.CHANGING.intersection(words(function.name)[:1])
     return not changes and bool((wanted - taken) & _wording(function))
 
 
@@ -33,18 +34,32 @@ def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Fu
         return False
     if "email" in parameter.terms and "@" not in str(value):
         return True
-    # "The city where Ada lives" speaks of the lookup, and does not name the city.
-    own = _wording(giver) - _wording(parameter.function) - parameter.terms
-    return bool(own & set(terms(mentions.own)) - set(terms(str(value))))
+    return _is_spoken_of(giver, parameter, mentions)
 
 
-def lookups(function: Function, found: dict[str, Any], request: Request, catalog: Catalog) -> Iterator[Function]:
-    """The unused tools that could give a required value which is missing from `found`, or doubtful."""
+def _is_spoken_of(giver: Function, parameter: Parameter, mentions: Mentions) -> bool:
+    """ "The city where Ada lives" speaks of the lookup, and does not name the city."""
+    return bool((_wording(giver) - _wording(parameter.function) - parameter.terms) & set(terms(mentions.own)))
+
+
+def lookups(function: Function, found: dict[str, Any] | None, request: Request, catalog: Catalog) -> Iterator[Function]:
+    """The unused tools that could give a required value which is missing from `found`, or doubtful.
+
+    With no `found`, the function was not even called, and only a tool that the request speaks of is worth a try.
+    """
     mentions, used = Mentions(request), {call.name for call in request.calls_made} | {function.name}
     unused = [other for other, _ in zip(catalog, range(_MOST_CONSIDERED), strict=False) if other.name not in used]
     for parameter in (parameter for parameter in parameters_of(function) if parameter.required):
         givers = sorted((f for f in unused if _gives(f, parameter)), key=lambda f: -len(_wording(f) & mentions.terms))
-        yield from (giver for giver in givers if _is_doubtful(parameter, found.get(parameter.name), mentions, giver))
+        if found is None:
+            yield from (giver for giver in givers if _is_spoken_of(giver, parameter, mentions))
+        else:
+            yield from (f for f in givers if _is_doubtful(parameter, found.get(parameter.name), mentions, f))
+
+
+def is_given(call: Call, request: Request) -> bool:
+    mentions = Mentions(request)
+    return all(support(value, mentions) for value in call.parameters.values() if isinstance(value, str))
 
 
 def invented(function: Function, found: dict[str, Any], request: Request) -> list[str]:

@@ -162,7 +162,7 @@ class Asking:
         ):
             same.logprob = max(same.logprob, logprob)
             return None
-        if same := next((o for o in options if o.kind == "copy" and _is_misescaped(written.value, o.value)), None):
+        if same := next((o for o in options if o.kind == "copy" and _is_miscopied(written.value, o)), None):
             same.logprob, same.wrote = max(same.logprob, logprob), written.value
             return None
         places = self.mentions.places(written.value)
@@ -176,9 +176,12 @@ class Asking:
         return Option(written.value, "written", [], {"owed": squashed(owed), "cut": written.cut}, logprob)
 
 
-def _is_misescaped(written: Any, copy: str) -> bool:
-    """Small models lose count of the backslashes that JSON doubles."""
-    return isinstance(written, str) and re.sub(r"\\+", "/", written) == re.sub(r"\\+", "/", copy) != copy
+def _is_miscopied(written: Any, copy: Option) -> bool:
+    """Small models lose count of the backslashes that JSON doubles, and end a quotation with a full stop."""
+    if not isinstance(written, str):
+        return False
+    misescaped = re.sub(r"\\+", "/", written) == re.sub(r"\\+", "/", copy.value) != copy.value
+    return misescaped or ("quoted" in copy.signals and written == f"{copy.value}.")
 
 
 def _neighbours(options: list[Option], parameter: Parameter, mentions: Mentions) -> list[Option]:

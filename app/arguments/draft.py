@@ -11,6 +11,7 @@ from ..mentions.mentions import Mentions
 from ..mentions.words import Span
 
 NOT_GIVEN = "the request does not give it"
+BETTER_SUPPORTED = "the request supports this better"
 
 
 @dataclass(frozen=True)

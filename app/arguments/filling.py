@@ -18,7 +18,7 @@ from ..mentions.words import Span, overlap
 from ..schema.shapes import Object
 from .abridging import abridged
 from .asking import Asking
-from .draft import NOT_GIVEN, Draft, Edit
+from .draft import BETTER_SUPPORTED, NOT_GIVEN, Draft, Edit
 from .evidence import about_option, about_parameter
 from .glossing import glossed
 from .options import Option, Parameter, listed_options, parameters_of, refusal
@@ -190,7 +190,7 @@ class Filler:
         if own_choice and more >= 0 and weighing.key + own_choice.logprob > -3 and weighing.key > math.log(0.5):
             wrote, returned = own_choice.wrote or own_choice.value, draft.arguments.get(name)
             if wrote != returned:
-                why = "it is spelled as given" if option is own_choice else "the request supports this better"
+                why = "it is spelled as given" if option is own_choice else BETTER_SUPPORTED
                 draft.edits.append(Edit(name, wrote, returned, why if option else NOT_GIVEN))
 
 

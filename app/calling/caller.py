@@ -192,7 +192,7 @@ class Caller:
 
     def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result:
         """The next call of a task that may be under way."""
-        pipeline, options = self._open, replace(self._options, require_call=must_call)
+        pipeline, options = self._open, replace(self._options, require_call=must_call, multi=not must_call)
         return pipeline.engine.run(pipeline.answer(request, catalog, options))
 
     def _say(self, request: Request, catalog: Catalog) -> str:

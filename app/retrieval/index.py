@@ -106,7 +106,9 @@ class Index:
         if not known.all():
             ladder = np.sort(scores[known])[::-1]
             ahead = known.sum() - np.searchsorted(np.sort(plain[known]), plain[~known], side="right")
-            scores[~known] = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
+            last = ladder[-1] + plain[~known] - plain[known].min()
+            placed = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
+            scores[~known] = np.where(ahead < len(ladder), placed, last)
         return scores
 
     def closest_sentence(self, text: str, function: Function) -> str:

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import takewhile
 
-from ..arguments.draft import Draft
+from ..arguments.draft import BETTER_SUPPORTED, Draft, Edit
 from ..arguments.glossing import glossed
 from ..arguments.options import Option
 from ..arguments.whole import write_whole
@@ -104,4 +105,24 @@ class Tuned(Strategy):
     def _write(self, proposal: Proposal, function: Function, prompt: Prompt, mentions: Mentions) -> Task[Draft]:
         prompt = prompt.plus(self.vocabulary.encode_plain(" ".join(function.name.split())))
         writer, implied = self.writer(proposal.options, mentions), self._tuning.implied.get(function.name, ())
-        return write_whole(writer, prompt, _ToTheEnd(), function, mentions, implied)
+        draft = yield from write_whole(writer, prompt, _ToTheEnd(), function, mentions, implied)
+        for name, value in list(draft.arguments.items()):
+            if isinstance(value, str) and name not in implied and not mentions.places(value):
+                yield from self._hold_to_request(draft, name, prompt, mentions)
+        return draft
+
+    def _hold_to_request(self, draft: Draft, name: str, prompt: Prompt, mentions: Mentions) -> Task[None]:
+        """Every example copied this parameter, so a paraphrase gives way to the likeliest copy."""
+        spelling, arguments = _ToTheEnd(), draft.arguments
+        before = dict(takewhile(lambda pair: pair[0] != name, arguments.items()))
+        prompt = prompt.plus(self.vocabulary.encode_plain(spelling.before(before) + spelling.key(name, not before)))
+        copies = {spelling.of(mentions.text[slice(*places[0])])[0]: places[0] for places in mentions.phrases.values()}
+        paths = (
+            yield from Scales(self.vocabulary, [], copies).weigh(prompt, _MARGIN, _FLOOR, spelling.text_opening)
+        ).paths
+        if span := copies.get(max(paths, key=lambda text: paths[text].logprob, default="")):
+            copy = mentions.text[slice(*span)]
+            if not draft.function.compiled.violation(arguments | {name: copy}):
+                draft.edits.append(Edit(name, arguments[name], copy, BETTER_SUPPORTED))
+                arguments[name] = copy
+                draft.use(name, span, mentions)

@@ -55,13 +55,17 @@ class Plan:
     seed: int = 0
 
 
+def _is_spelled_out(value: Any, mentions: Mentions) -> bool:
+    return bool(mentions.places(value) if isinstance(value, str) else support(value, mentions))
+
+
 def _record(examples: Sequence[Example], catalog: Catalog, base: str) -> Tuning:
     tuning = Tuning(base=base, fingerprints={}, declines=any(not example.calls for example in examples))
     for example in examples:
         mentions = Mentions(example.request)
         for call in example.calls:
             tuning.fingerprints[call.name] = fingerprint(catalog[call.name])
-            implied = {name for name, value in call.parameters.items() if not support(value, mentions)}
+            implied = {name for name, value in call.parameters.items() if not _is_spelled_out(value, mentions)}
             tuning.implied[call.name] = sorted(implied.union(tuning.implied.get(call.name, ())))
     dated = any(example.request.now for example in examples)
     for name in tuning.fingerprints:
