@@ -24,6 +24,7 @@ def get_temperature(city: str) -> str:
     return {"Gdansk": "4 degrees"}[city]
 
 
+@pytest.mark.slow
 def test_one_tools_result_feeds_the_next(caller):
     task = "Find the city where Tomasz lives, and get the temperature there."
     trajectory = Agent([get_city, get_temperature], caller=caller).run(task)
@@ -31,6 +32,7 @@ def test_one_tools_result_feeds_the_next(caller):
     assert "4" in trajectory.answer
 
 
+@pytest.mark.slow
 def test_it_must_answer_after_its_actions_and_repeats_no_call(small_caller):
     task = "Get the temperature in Oslo, in Lima and in Riga."
     trajectory = Agent([get_temperature], caller=small_caller, max_actions=2).run(task)
@@ -51,6 +53,7 @@ def test_a_call_that_is_not_approved_is_not_run(small_caller):
     assert (ran, [call.name for call in asked]) == ([], ["delete_file"])
 
 
+@pytest.mark.slow
 def test_the_command_prints_only_the_answer_and_its_trace_trains(model, tmp_path):
     server = {"command": sys.executable, "args": [str(ROOT / "tests/mcp_server.py")]}
     config = save(tmp_path / "mcp.json", {"mcpServers": {"shop": server}})
@@ -69,6 +72,7 @@ def test_with_no_terminal_it_refuses():
 
 
 @pytest.mark.parametrize(("typed", "shown"), [(b"y\n", "Result:  37"), (b"\n", "did not allow")])
+@pytest.mark.slow
 def test_on_a_terminal_it_asks(small, typed, shown):
     ours, theirs = pty.openpty()
     os.write(ours, typed)
@@ -110,6 +114,7 @@ def send_email(to: str, subject: str) -> str:
     return "Sent."
 
 
+@pytest.mark.slow
 def test_an_address_is_looked_up_and_not_invented(caller):
     trajectory = Agent([find_address, send_email], caller=caller).run("Email Bo Chen with the subject 'Lunch'.")
     assert [step.name for step in trajectory.steps] == ["find_address", "send_email"]

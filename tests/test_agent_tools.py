@@ -143,6 +143,7 @@ def test_an_observation_is_cut_and_cannot_forge_a_turn():
     assert [line.partition(":")[0] for line in lines] == ["Task", "Thought", "Action", "Result"]
 
 
+@pytest.mark.slow
 def test_two_servers_may_share_names_and_what_is_unusable_is_skipped(tmp_path, monkeypatch):
     monkeypatch.setenv("SERVER", MCP_SERVER)
     plain = {"command": sys.executable, "args": ["${SERVER}"]}
@@ -221,6 +222,7 @@ def test_values_stay_data_in_an_apis_path_query_and_headers(api):
         ApiTools(api[0], None)
 
 
+@pytest.mark.slow
 def test_the_agent_needs_only_an_apis_description(api, caller):
     with Agent(openapi=api[0], base_url=api[1], caller=caller) as agent:
         assert "37" in agent.run("How many kettles are in stock?").answer

@@ -73,6 +73,7 @@ def test_require_call_and_min_confidence_move_the_line(granite):
     assert Caller([ADD], model=granite, min_confidence=1).call("Add 2 and 3").status == "no_match"
 
 
+@pytest.mark.slow
 def test_the_order_of_functions_does_not_matter(granite):
     texts = ["Say hello to Ada", "Is it cold in Riga?", "Flip 'abc'"]
     forward, backward = (Caller(order, model=granite).call_many(texts) for order in (BASICS, BASICS[::-1]))
@@ -96,6 +97,7 @@ def test_context_history_and_now(caller):
     assert result.parameters == {"day": "2026-03-13"}
 
 
+@pytest.mark.slow
 def test_a_catalogue_larger_than_the_context(small_caller):
     filler = [function(f"valve_{n}", f"Open valve number {n} of the boiler.") for n in range(600)]
     assert small_caller.call("Weather in Oslo?", functions=[*filler, WEATHER]).name == "get_weather"
@@ -129,6 +131,7 @@ def test_what_is_forbidden_is_not_called(caller):
     assert [result.status for result in results] == ["ok", "no_match"]
 
 
+@pytest.mark.slow
 def test_a_model_that_knows_no_tools_writes_python(model):
     result = Caller(BASICS, model=model).call("Get the weather in Oslo and in Lima. Then add 4 and 9.", multi=True)
     assert [call.parameters for call in result.calls] == [{"city": "Oslo"}, {"city": "Lima"}, {"a": 4, "b": 9}]

@@ -21,6 +21,7 @@ def test_the_answer_to_a_question_completes_the_call(talk):
     assert talk.say("five minutes").calls == (Call("set_timer", {"minutes": 5}),)
 
 
+@pytest.mark.slow
 def test_values_may_come_a_turn_at_a_time(talk):
     results = [talk.say(text) for text in ("Book a table", "for four people", "Casa Verde")]
     assert [result.missing for result in results] == [("restaurant", "guests"), ("restaurant",), ()]

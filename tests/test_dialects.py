@@ -18,6 +18,7 @@ def qwen(qwen_shape):
 
 
 @pytest.mark.parametrize("think", [False, True])
+@pytest.mark.slow
 def test_qwens_prompt_is_what_its_template_renders(qwen, think):
     environment = jinja2.Environment(trim_blocks=True, lstrip_blocks=True)
     environment.filters["tojson"] = lambda value: json.dumps(value, ensure_ascii=False)
@@ -66,6 +67,7 @@ def test_users_text_adds_no_special_token_to_a_prompt(tagged):
 
 
 @pytest.mark.parametrize("options", [{}, {"require_call": True}, {"require_call": True, "think": True}])
+@pytest.mark.slow
 def test_random_weights_give_valid_calls_or_clean_failures(qwen_shape, options, monkeypatch):
     monkeypatch.setattr("gramcall.strategies.native._THINKING_TOKENS", 16)
     monkeypatch.setattr("gramcall.decoding.writing._SPARE_TOKENS", 24)
@@ -75,6 +77,7 @@ def test_random_weights_give_valid_calls_or_clean_failures(qwen_shape, options, 
         assert not any(caller.catalog[call.name].compiled.violation(call.parameters) for call in result.calls)
 
 
+@pytest.mark.slow
 def test_any_chat_model_works_through_its_own_template(model, monkeypatch):
     monkeypatch.setattr("gramcall.calling.runtime.dialect_for", Dialect)
     assert Caller([ADD, GREET], model=model).call("Add 2 and 3").calls == (Call("add_numbers", {"a": 2.0, "b": 3.0}),)

@@ -23,12 +23,14 @@ def counting(engine, text, **options):
     return generate(Generate(engine.vocabulary.encode(text), 8, **options))
 
 
+@pytest.mark.slow
 def test_a_batch_gives_what_lone_jobs_give(engine):
     alone = [engine.run(counting(engine, text)).text for text in COUNTS]
     assert alone[0].startswith(" 9, 10,")
     assert [result.text for result in engine.run_each(counting(engine, text) for text in COUNTS)] == alone
 
 
+@pytest.mark.slow
 def test_jobs_that_overflow_the_cache_together_all_end_right(small, engine):
     tight, texts = Engine(small, context_size=256, disk_cache=False), [f"{n}. {PREAMBLE}{COUNTS[0]}" for n in range(8)]
     results = tight.run_each(counting(tight, text) for text in texts)
@@ -120,6 +122,7 @@ def test_a_file_that_is_no_model_is_refused(tmp_path, embedder):
             Engine(path)
 
 
+@pytest.mark.slow
 def test_what_would_abort_llama_cpp_does_not(small):
     """In a process of its own, since an abort would end the tests."""
     script = f"""

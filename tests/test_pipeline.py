@@ -37,6 +37,12 @@ def test_a_copy_in_another_case_is_an_edit(scripted):
     assert result.edits == (Edit("city", "McMurdo", "mcMurdo", "it is spelled as given"),)
 
 
+def test_a_dropped_accent_is_an_edit(scripted):
+    scripted.says("Get the weather in", ("get_weather", {"city": "Malmo"}))
+    result = scripted.caller([WEATHER]).call("Get the weather in Malmö")
+    assert result.edits == (Edit("city", "Malmo", "Malmö", "it is spelled as given"),)
+
+
 def test_a_miscounted_backslash_is_an_edit(scripted):
     scripted.says("Open the file", ("open_file", {"path": r"\host\a.txt"}))
     result = scripted.caller([function("open_file", "Open a file.", path="string")]).call(r"Open the file \\host\a.txt")

@@ -20,6 +20,7 @@ def functions(tmp_path, small):
     return save(tmp_path / "functions.json", BASICS)
 
 
+@pytest.mark.slow
 def test_the_sample(model, tmp_path):
     prompts = ROOT / "data/input/function_calling_tests.json"
     done = run_app("run", "-f", SAMPLE, "-i", prompts, "-o", "new/folder/out.json", "--model", "granite-4.0-350m")
@@ -60,6 +61,7 @@ def test_every_entry_gets_one_result_and_failures_can_be_retried(functions, tmp_
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_a_stopped_run_goes_on_and_the_old_results_stay_whole(functions, tmp_path, stop):
     command = ["run", "-f", functions, "-i", save(tmp_path / "p.json", SUMS), "-o", save(tmp_path / "o.json", ["old"])]
     # A shell's background job ignores Ctrl-C, and so would its children.
@@ -74,6 +76,7 @@ def test_a_stopped_run_goes_on_and_the_old_results_stay_whole(functions, tmp_pat
     assert not list(tmp_path.glob(".*"))
 
 
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing_and_other_flags_start_afresh(functions, tmp_path):
     command = ["run", "-f", functions, "-i", save(tmp_path / "p.json", [" "] * 200), "-o", "o.json"]
 

@@ -46,6 +46,7 @@ def test_a_round_trip_and_a_follow_up(ask):
     assert calls(ask(*so_far, answer, "and in Paris?", tools=TOOLS)) == [("get_weather", {"city": "Paris"})]
 
 
+@pytest.mark.slow
 def test_tool_choice_is_enforced(ask):
     assert not calls(ask("Add 2 and 3", tools=TOOLS, tool_choice="none", max_tokens=4))
     assert calls(ask("Who painted the Night Watch?", tools=TOOLS, tool_choice="required"))
@@ -109,12 +110,14 @@ def test_errors_have_openais_shape(server, body):
     assert (response.status_code, set(response.json()["error"])) == (400, {"message", "type", "param", "code"})
 
 
+@pytest.mark.slow
 def test_concurrent_clients_get_their_own_answers(ask):
     with ThreadPoolExecutor(8) as pool:
         replies = list(pool.map(lambda n: calls(ask(f"Add {n} and {n + 50}", tools=TOOLS)), range(8)))
     assert replies == [[("add_numbers", {"a": n, "b": n + 50})] for n in range(8)]
 
 
+@pytest.mark.slow
 def test_the_guards_and_a_client_that_leaves(serving, small):
     with serving("--api-key", "secret", "--max-queue", 1, "--max-body", 2000) as url:
         ask, health = asking(url, "secret"), url.replace("/v1", "/health")

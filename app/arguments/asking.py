@@ -166,6 +166,10 @@ class Asking:
             same.logprob, same.wrote = max(same.logprob, logprob), written.value
             return None
         places = self.mentions.places(written.value)
+        if not places and (accented := self.mentions.accented(written.value)):
+            copy = self.mentions.text[slice(*accented[0])]
+            options[:] = [option for option in options if option.value != copy]
+            return Option(copy, "copy", list(accented), {}, logprob, wrote=written.value)
         if isinstance(written.value, str) and places:
             known = any(option.kind == "copy" and option.value.lower() == written.value.lower() for option in options)
             return None if known else Option(written.value, "copy", list(places), {}, logprob, wrote=written.value)

@@ -16,7 +16,7 @@ from .dates import Clock, Day, find_clocks, find_days
 from .numbers import Amount, find_numbers
 from .texts import Marked, find_items, find_marked, find_phrases
 from .units import Measure, find_measures
-from .words import Span, terms
+from .words import Span, terms, unaccented
 
 
 def leaves(value: Any) -> list[Any]:
@@ -99,6 +99,13 @@ class Mentions:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return []
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]
+
+    def accented(self, value: Any) -> list[Span]:
+        """Where the conversation has this text, but for its accents."""
+        if not isinstance(value, str) or self.text.isascii():
+            return []
+        plain = unaccented(value.lower())
+        return next((places for phrase, places in self.phrases.items() if unaccented(phrase) == plain), [])
 
     def is_matched_by(self, pattern: Any) -> bool | None:
         """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""
