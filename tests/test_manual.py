@@ -44,6 +44,8 @@ def test_every_command_and_flag_exists():
 @pytest.mark.slow
 @pytest.mark.parametrize("words", [words for words in COMMANDS if is_runnable(words)], ids=lambda words: words[0])
 def test_a_command_runs(checkout, words):
+    if words[0] == "review":  # it follows a run
+        run_app("run", "-i", "-", "-o", words[1], stdin="Will it rain in Lisbon?")
     done = run_app(*words, *["--yes"] * (words[0] == "agent"))
     assert done.returncode == 0, done.stderr
 

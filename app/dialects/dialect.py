@@ -31,7 +31,8 @@ class Dialect:
     thinking: tuple[str, str] | None = None
 
     def __init__(self, model: Model) -> None:
-        self.vocabulary = model.vocabulary
+        # The vocabulary is freed with its model.
+        self._model, self.vocabulary = model, model.vocabulary
         self.start, self.end = (
             self.vocabulary.piece(token).decode(errors="replace") if token >= 0 else ""
             for token in (self.vocabulary.start, self.vocabulary.end)
