@@ -14,7 +14,7 @@ from ..strategies import Strategy, strategy_for
 from ..strategies.strategy import Options, Proposal
 from ..teaching.examples import own_examples
 from ..teaching.lessons import Lessons
-from .rating import rate
+from .rating import leans_on_examples, rate
 from .result import Result
 from .resuming import resumed
 from .runtime import Runtime
@@ -97,4 +97,4 @@ class Pipeline:
             watch(proposal)
         yield from strategy.propose(proposal)
         proposal.seconds["values"] = time.perf_counter() - started - sum(proposal.seconds.values())
-        return verify(proposal, *(proposal.rating or rate(strategy.fit(bool(options.lessons)), proposal)))
+        return verify(proposal, *(proposal.rating or rate(strategy.fit(leans_on_examples(proposal)), proposal)))

@@ -9,6 +9,7 @@ from ..retrieval.text import parameter_text, summary
 from ..strategies.strategy import Proposal
 
 _PROBABLY = 0.6
+_MANY_EXAMPLES = 10
 
 
 def _log_odds(probability: float) -> float:
@@ -70,6 +71,12 @@ def _is_plainly_asked(proposal: Proposal) -> bool:
     best, whole = proposal.candidates[0].signals, [draft for draft in proposal.drafts if not draft.missing]
     all_explained = bool(whole and whole[0].used) and not _unexplained(proposal)[0] and not best.get("only_asked_about")
     return all_explained or best.get("taught_votes", 0.0) > 0.5 or len({draft.function.name for draft in whole}) > 1
+
+
+def leans_on_examples(proposal: Proposal) -> bool:
+    """With a handful of examples, being far from them says nothing."""
+    near = [proposal.candidates[0].signals.get("taught_very_near"), proposal.signals.get("declined_taught_very_near")]
+    return len(proposal.options.lessons.examples) >= _MANY_EXAMPLES or any(near)
 
 
 def rate(fit: Fit, proposal: Proposal) -> tuple[float, float]:
