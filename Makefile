@@ -29,7 +29,7 @@ test-all: .venv/.installed-dev ## Every test: also the slow ones, and those that
 test-oldest: .venv/.installed-dev ## Test on the oldest dependencies that pyproject.toml allows
 	rm -rf build/oldest
 	$(BIN)/python .ci/oldest.py build/oldest
-	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -m 'not slow' $(or $(ARGS),$(OLDEST_TESTS))
+	PYTHONPATH=$(CURDIR)/build/oldest PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -m 'not slow' $(or $(ARGS),$(OLDEST_TESTS))
 
 lint: .venv/.installed-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check

@@ -11,7 +11,7 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, syn
     try:
         url = next(line.split()[-1] for line in server.stderr if "playground at" in line)
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1280, "height": 860}, color_scheme=[*sys.argv[2:], "light"][0])
+        page = browser.new_page(viewport={"width": 1280, "height": 930}, color_scheme=[*sys.argv[2:], "light"][0])
         page.goto(url)
         for number, request in enumerate(("Will it rain in Lisbon?", "Book a table for four at Casa Verde")):
             page.get_by_label("Request", exact=True).fill(request)

@@ -16,7 +16,7 @@ function sources(request, call) {
   const letters = [...request]; // the server counts code points
   const rows = call.arguments.map((argument) => {
     const options = argument.options.filter((option, place) => !place || number(option.probability) >= 0.01);
-    const weighed = options.map((option) => `${valueText(option.value)} ${percent(number(option.probability))}`);
+    const weighed = options.map((option) => `${valueText(option.value)} (${percent(number(option.probability))})`);
     const from = argument.words == null ? "" : `“${argument.words}”${argument.span ? "" : ", earlier or in the context"}`;
     return h("tr", { tabindex: 0 }, h("th", { scope: "row" }, h("code", {}, argument.name)), h("td", {}, from), h("td", {}, weighed.join(" · ")));
   });
