@@ -34,8 +34,11 @@ def _between(low: int, high: int | None) -> list[Expression]:
 
 
 def integer_range(shape: Number) -> Expression:
-    low = shape.low and (math.floor(shape.low.value) + 1 if shape.low.exclusive else math.ceil(shape.low.value))
-    high = shape.high and (math.ceil(shape.high.value) - 1 if shape.high.exclusive else math.floor(shape.high.value))
+    low = high = None
+    if bound := shape.low:
+        low = math.floor(bound.value) + 1 if bound.exclusive else math.ceil(bound.value)
+    if bound := shape.high:
+        high = math.ceil(bound.value) - 1 if bound.exclusive else math.floor(bound.value)
     options = _between(max(low or 0, 0), high) if high is None or high >= 0 else []
     if low is None or low < 0:
         options.append(sequence("-", choice(_between(max(-(high or 0), 1), None if low is None else -low))))
