@@ -52,8 +52,10 @@ def test_a_trace(released, tmp_path):
 def test_an_index(released, tmp_path):
     path = save(tmp_path / "f.json", [function(f"hatch_{n}", f"Open hatch {n}.") for n in range(120)])
     released("search", "-f", path, "Open hatch 7")
-    (runtime := Runtime(Settings())).index(Catalog.load(path))
-    assert runtime.embedder.work.tokens == 0
+    runtime = Runtime(Settings())
+    before = runtime.embedder.work.tokens  # other tests may share the embedder
+    runtime.index(Catalog.load(path))
+    assert runtime.embedder.work.tokens == before
 
 
 def test_a_trained_folder(released, checkpoint, tmp_path):
