@@ -119,7 +119,8 @@ def test_a_code_that_was_taught_is_not_called_missing(base, tmp_path, monkeypatc
     assert Caller([ship], model=tmp_path / "out", min_confidence=0).call("Rush it").parameters == {"speed": "S2"}
     # Nothing was taught about an edited function.
     edited = ship | {"description": "Ship goods by sea."}
-    assert Caller([edited], model=tmp_path / "out", min_confidence=0).call("Rush it").missing == ("speed",)
+    toolgen = Runtime(Settings(str(tmp_path / "out"))).toolgen
+    assert [bool(toolgen.practice(Catalog([each])["ship"])) for each in (ship, edited)] == [True, False]
 
 
 def test_calls_and_the_agent_go_through_the_tokens(trained):
