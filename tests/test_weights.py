@@ -131,6 +131,6 @@ def test_a_failed_download_leaves_no_folder(fake_hub, tmp_path, monkeypatch):
 def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
     (tmp_path / "granite-4.0-350m-Q4_0.gguf").touch()
     assert locate("granite-4.0-350m:q4_0").path.name == "granite-4.0-350m-Q4_0.gguf"
-    assert locate("granite-4.0-350m:Q8_0").path.name == "granite-4.0-350m.gguf"
+    assert locate("granite-4.0-350m:Q6_K").path.name == "granite-4.0-350m.gguf"
     with pytest.raises(ModelError, match="one of Q8_0"):
         locate("granite-4.0-350m:q3")

@@ -36,6 +36,16 @@ def _start_backend() -> None:
     llama.llama_backend_init()
 
 
+def quantise(source: Path, target: Path, quantisation: str) -> None:
+    """A tensor whose rows do not fit the type's blocks gets a finer one."""
+    _start_backend()
+    _errors.clear()
+    parameters = llama.llama_model_quantize_default_params()
+    parameters.ftype, parameters.nthread = getattr(llama, f"LLAMA_FTYPE_MOSTLY_{quantisation}"), usable_cores()
+    if llama.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(parameters)):
+        raise ModelError(f"{target}: cannot be written as {quantisation}: {last_error()}")
+
+
 def usable_cores() -> int:
     """llama.cpp's threads spin at barriers, so one more than we may really use is a severe slowdown."""
     cpus = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set()

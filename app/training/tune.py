@@ -32,6 +32,7 @@ from ..teaching.examples import Example
 from ..teaching.swapping import multiplied
 from ..teaching.tuning import Tuning
 from ..weights.convert import convert
+from ..weights.known import FASTEST
 from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST, locate_checkpoint
 from .export import write_weights
 from .learners import Learner, load_base
@@ -119,7 +120,7 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     held, learned = usable[:count], multiplied(usable[count:], catalog, _ENOUGH, plan.seed)
     checkpoint, tuning = locate_checkpoint(plan.base), _record(learned, catalog, Path(plan.base).name)
     with tempfile.TemporaryDirectory() as scratch:
-        convert(checkpoint, Path(scratch, "base.gguf"), tuning.base)
+        convert(checkpoint, Path(scratch, "base.gguf"), tuning.base, FASTEST)
         untuned = Pipeline(Runtime(Settings(str(Path(scratch, "base.gguf")), disk_cache=False)))
     samples = [_sample(example, untuned.dialect, tuning) for example in learned]
     steps = math.ceil(math.ceil(len(samples) / _BATCH_SIZE) * plan.epochs)
@@ -134,7 +135,7 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     if not accelerator.is_main_process:
         return None
 
-    write_weights(learner, [], checkpoint, folder / ".new.gguf", tuning.base)
+    write_weights(learner, [], checkpoint, folder / ".new.gguf", tuning.base, FASTEST)
     del learner
     # The record goes first and comes back last, so that parts of two trainings are never read together.
     for record in (TRAINED_MANIFEST, TUNED_MANIFEST):

@@ -1,6 +1,7 @@
 """Safetensors to GGUF without torch, for Llama-shaped, Qwen3, Granite and BERT models."""
 
 import json
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +9,7 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
+from ..engine.model import quantise
 from ..errors import ModelError
 from ..storage.files import replacing
 from . import granite
@@ -16,6 +18,8 @@ from .tokenizer import write_tokenizer
 
 _ARCHITECTURES = {name: gguf.MODEL_ARCH[name.upper()] for name in ("llama", "qwen3", "granite", "bert")}
 _INTERLEAVED = ("llama", "granite")
+# The gguf package cannot write these.
+_BY_LLAMA = ("Q6_K",)
 
 
 def convert(
@@ -29,19 +33,30 @@ def convert(
             raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
         quantisation = quantisation or ("F16" if config["model_type"] == "bert" else "Q8_0")
         with replacing(target) as partial:
-            writer = gguf.GGUFWriter(partial, config["model_type"])
-            writer.add_name(name)
-            for key, value in (metadata or {}).items():
-                writer.add_string(key, value)
-            _write_shape(writer, config, folder)
-            write_tokenizer(writer, folder, config["vocab_size"])
-            _write_tensors(writer, config, folder, gguf.GGMLQuantizationType[quantisation])
-            writer.write_header_to_file()
-            writer.write_kv_data_to_file()
-            writer.write_tensors_to_file()
-            writer.close()
+            if quantisation in _BY_LLAMA:
+                with tempfile.TemporaryDirectory(dir=partial.parent, prefix=".convert") as scratch:
+                    _write(Path(scratch, "whole.gguf"), config, folder, name, "F16", metadata or {})
+                    quantise(Path(scratch, "whole.gguf"), partial, quantisation)
+            else:
+                _write(partial, config, folder, name, quantisation, metadata or {})
     except (OSError, KeyError, ValueError) as error:
         raise ModelError(f"{folder}: cannot be converted: {type(error).__name__}: {error}") from error
+
+
+def _write(
+    target: Path, config: dict[str, Any], folder: Path, name: str, quantisation: str, metadata: dict[str, str]
+) -> None:
+    writer = gguf.GGUFWriter(target, config["model_type"])
+    writer.add_name(name)
+    for key, value in metadata.items():
+        writer.add_string(key, value)
+    _write_shape(writer, config, folder)
+    write_tokenizer(writer, folder, config["vocab_size"])
+    _write_tensors(writer, config, folder, gguf.GGMLQuantizationType[quantisation])
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
 
 
 def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path) -> None:
