@@ -82,7 +82,8 @@ class Scheduler:
 
     def step(self) -> list[Run]:
         """Evaluate one batch, and return the runs that have ended."""
-        planned = self._plan()
+        # Attention is computed for blocks of rows, over every cell that any of them sees. So like prompts go together.
+        planned = sorted(self._plan(), key=lambda entry: entry[0].state.tokens)
         while planned and not self._context.decode([piece for _, piece in planned]):
             if not self._prefixes.evict():
                 running = [run for run in self._runs if run.slot is not None]
