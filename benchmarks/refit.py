@@ -5,16 +5,22 @@ Each folder holds functions_definition.json and train.jsonl. The fit replaces th
 
 import argparse
 import json
+import math
 import random
-from dataclasses import replace
+from collections import Counter
+from dataclasses import fields, replace
 from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
 
 from gramcall import Call, Catalog
 from gramcall.calling.pipeline import Pipeline
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.conversation import Request
 from gramcall.evaluation.fitting import Known, refit
-from gramcall.fits.fit import FOLDER
+from gramcall.fits.fit import FOLDER, Fit
+from gramcall.fits.learning import Decision, learn
 from gramcall.teaching.examples import read_examples
 from gramcall.teaching.lessons import Lessons
 
@@ -59,19 +65,46 @@ def taught(cases: list[Known], folder: Path) -> list[Known]:
     return groups
 
 
+def report_signals(scorer: str, decisions: list[Decision], *settings: float, **named: float) -> None:
+    """For each signal, how much worse held-out decisions are predicted once it is switched off, in nats."""
+    worth: Counter[str] = Counter()
+    for fold in range(3):
+        fitted = learn([d for i, d in enumerate(decisions) if i % 3 != fold], *settings, **named)
+        held = [decision for decision in decisions[fold::3] if decision.rows]
+        table = fitted.table([row for decision in held for row in decision.rows])
+        for column, name in enumerate(fitted.signals):
+            without = table * (np.arange(table.shape[1]) != column)
+            worth[name] += surprise(held, fitted.of_table(without)) - surprise(held, fitted.of_table(table))
+    print(f"{scorer}:", ", ".join(f"{name} {nats:.1f}" for name, nats in worth.most_common()))
+
+
+def surprise(decisions: list[Decision], scores: list[float]) -> float:
+    nats, each = 0.0, iter(scores)
+    for decision in decisions:
+        odds = [math.exp(min(next(each), 40)) for _ in decision.rows]
+        wanted = sum(odds[index] for index in decision.right) if decision.right else 1.0
+        nats -= decision.weight * math.log(wanted / (sum(odds) + decision.may_decline))
+    return nats
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--model")
     parser.add_argument("--limit", type=int, help="only the first cases of each set")
+    parser.add_argument("--signals", action="store_true", help="say what each signal is worth")
     arguments = parser.parse_args()
     pipeline = Pipeline(Runtime(Settings(arguments.model)))
     sets = {folder: read_cases(folder, arguments.limit) for folder in arguments.folders}
     for suffix, prepare in (("", lambda cases, _: cases), (".taught", taught)):
         cases = [case for folder, own in sets.items() for case in prepare(own, folder)]
         target = FOLDER / f"{pipeline.strategy.fitted}{suffix}.json"
-        target.write_text(refit(pipeline, cases, pipeline.engine.run_each).as_text())
-        print(f"{target}: fitted on {len(cases)} cases")
+        with patch("gramcall.evaluation.fitting.learn", wraps=learn) as learning:
+            target.write_text(refit(pipeline, cases, pipeline.engine.run_each).as_text())
+        print(f"{target}: fitted on {len(cases)} cases", flush=True)
+        # The last four are the scorers that were kept.
+        for field, call in zip(fields(Fit)[1:], learning.call_args_list[-4:], strict=True) if arguments.signals else ():
+            report_signals(field.name, *call.args, **call.kwargs)
 
 
 if __name__ == "__main__":

@@ -48,8 +48,10 @@ class Scorer:
         return np.column_stack([centred, np.ones(len(rows))])
 
     def __call__(self, rows: Sequence[Signals]) -> list[float]:
+        return self.of_table(self.table(rows))
+
+    def of_table(self, table: Array) -> list[float]:
         # Not a matrix product: BLAS would start threads that spin against llama.cpp's.
-        table = self.table(rows)
         layer = np.maximum(np.einsum("rs,sh->rh", table, self.hidden), 0)
         return list(map(float, (table * self.weights).sum(1) + (layer * self.outputs).sum(1)))
 

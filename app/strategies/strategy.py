@@ -99,6 +99,12 @@ def _is_certain(option: Option) -> bool:
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
 
 
+def _own_order(parameter: Parameter, options: list[Option]) -> int | None:
+    """Nothing but the model can tell which of two plain numbers comes first."""
+    plain = [i for i, option in enumerate(options) if option.kind == "number" and not option.signals["taken"]]
+    return max(plain, key=lambda index: options[index].logprob) if parameter.required and len(plain) > 1 else None
+
+
 class Strategy(ABC):
     fitted: str
     own_spelling: Spelling | None = None
@@ -194,10 +200,8 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         scores = [s + _CERTAIN * _is_certain(option) for s, option in zip(self.fit().value(rows), options, strict=True)]
-        # Nothing but the model can tell which of two plain numbers comes first.
-        plain = [i for i, option in enumerate(options) if option.kind == "number" and not option.signals["taken"]]
-        if parameter.required and len(plain) > 1:
-            scores[max(plain, key=lambda index: options[index].logprob)] += _OWN_ORDER
+        if (first := _own_order(parameter, options)) is not None:
+            scores[first] += _OWN_ORDER
         return scores
 
     @staticmethod
