@@ -42,7 +42,8 @@ class Stage:
         while left:
             order = shuffler.sample(self.samples, len(self.samples))
             pools = (
-                sorted(order[i : i + size * 8], key=lambda s: len(s.prompt)) for i in range(0, len(order), size * 8)
+                sorted(order[i : i + size * 8], key=lambda s: len(s.prompt) + len(s.answer))
+                for i in range(0, len(order), size * 8)
             )
             for pool in pools:
                 batches = [pool[i : i + size] for i in range(0, len(pool), size)]
