@@ -10,6 +10,8 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any
 
+from pydantic_core import to_jsonable_python
+
 from . import limits
 from .errors import InputError, PromptTooLongError
 
@@ -96,6 +98,13 @@ class Request:
     @cached_property
     def calls_made(self) -> list[Call]:
         return [call for message in self.progress for call in message.calls]
+
+
+def outcome_text(outcome: Any) -> str:
+    """What a tool returned, as a model is told it."""
+    if outcome is None or isinstance(outcome, str):
+        return "Done." if outcome is None else outcome
+    return json.dumps(to_jsonable_python(outcome, fallback=str), ensure_ascii=False)
 
 
 def recent(history: Sequence[Message]) -> tuple[Message, ...]:

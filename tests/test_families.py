@@ -43,6 +43,10 @@ def speaking(tmp_path, template):
     return dialect_for(load_vocabulary(write_vocabulary(tmp_path / "m.gguf", template)))
 
 
+def read(dialect, text, function):
+    return dialect.spelling.read_all(text.removeprefix(dialect.form.head(function.name)), function.compiled)
+
+
 @pytest.fixture(params=TEMPLATES)
 def dialect(request, tmp_path):
     dialect = speaking(tmp_path, TEMPLATES[request.param])
@@ -62,7 +66,7 @@ def test_a_call_that_the_template_renders_is_in_the_grammar_and_reads_back(diale
     assert text.endswith(dialect.closing)
     for spelling in (text.removeprefix(dialect.opening).removesuffix(dialect.closing), dialect.form.write(call)):
         assert byte_engine.accepts_text(call_grammar(CATALOG, dialect.form), spelling), spelling
-        assert dialect.form.read(spelling, CATALOG) == call
+        assert read(dialect, spelling, CATALOG[call.name]) == call.parameters
 
 
 @pytest.mark.parametrize("wrong", [{"code": "7"}, {"depth": 10}, {"place": {"zone": "e", "lit": True}}, {"water": 1}])
@@ -77,7 +81,7 @@ def test_whatever_the_grammar_allows_reads_as_a_valid_call(dialect, byte_engine)
         random.Random(0),
     )
     for text in filter(None, (byte_engine.walk(grammar, chance) for _ in range(20))):
-        assert not catalog["f"].compiled.violation(dialect.form.read(text, catalog).parameters), text
+        assert not catalog["f"].compiled.violation(read(dialect, text, catalog["f"])), text
 
 
 def test_arguments_written_one_by_one_spell_the_whole(dialect):

@@ -89,7 +89,8 @@ class ApiTools:
             response = self._client.send(self._request(self.catalog[name].origin, arguments, timeout), stream=True)
             data = bytearray()
             for chunk in response.iter_bytes():
-                if len(data := data + chunk) > _MOST_BYTES:
+                data += chunk
+                if len(data) > _MOST_BYTES:
                     break
             response.close()
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError) as error:

@@ -2,15 +2,13 @@
 
 import asyncio
 import inspect
-import json
 import threading
 from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
-from pydantic_core import to_jsonable_python
-
 from ..catalog import Catalog
 from ..catalog.python import arguments_model
+from ..conversation import outcome_text
 
 
 class Tools(Protocol):
@@ -48,9 +46,7 @@ def invoke(function: Callable[..., Any], arguments: dict[str, Any]) -> str:
             result = function(*positional, **values)
         if inspect.iscoroutine(result):
             result = asyncio.run(result)
-        if result is None or isinstance(result, str):
-            return "Done." if result is None else result
-        return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
+        return outcome_text(result)
     except (Exception, SystemExit) as error:
         return f"Error: {type(error).__name__}: {error}"
 

@@ -3,10 +3,8 @@
 from dataclasses import replace
 from typing import Any, Protocol
 
-from pydantic_core import to_jsonable_python
-
 from ..catalog import Catalog
-from ..conversation import Call, Message, Request, recent
+from ..conversation import Call, Message, Request, outcome_text, recent
 from ..errors import InputError
 from ..storage.files import to_json
 from .result import Result
@@ -46,12 +44,7 @@ class Conversation:
         """Hand back what a call returned. With several calls, once for each, in their order."""
         if not self._waiting:
             raise InputError("no call is waiting for its result")
-        text = (
-            outcome
-            if isinstance(outcome, str)
-            else to_json(to_jsonable_python(outcome, fallback=str, inf_nan_mode="strings"))
-        )
-        self._messages.append(Message("tool", text))
+        self._messages.append(Message("tool", outcome_text(outcome)))
         self._waiting.pop(0)
 
     def reply(self) -> str:

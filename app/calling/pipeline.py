@@ -47,8 +47,8 @@ class Pipeline:
             raise InputError(f"{self.runtime.located.name} was not trained to think; that needs a Qwen3 model")
         for index in {self.runtime.index(catalog, text) for text in ("", *texts)} if catalog else ():
             index.expect(requests)
-            if options.lessons:
-                options.lessons.nearness(Request(""), index)
+            if options.lessons and index.embedder:
+                options.lessons.vectors(index.embedder)
 
     def check_size(self, request: Request) -> None:
         request.check_size()

@@ -2,18 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from os.path import commonprefix
 
 from ..arguments.abridging import abridged
 from ..catalog import Catalog, Function
-from ..conversation import Message, Request
+from ..conversation import Request
 from ..engine.jobs import Generate, Sampling, Task
 from ..mentions.mentions import Mentions
 from .pipeline import Pipeline
 from .shortlisting import query_for
 
 _MOST_SHOWN = 8
-_ANY_TURNS = (Message("system", "\x00"), Message("user", "\x00"))
 
 
 def _shown(pipeline: Pipeline, request: Request, catalog: Catalog) -> Task[list[Function]]:
@@ -44,5 +42,5 @@ def reply_job(
         if not functions:
             break
         functions.pop()
-    shared = len(encode(commonprefix([text, dialect.prompt(_ANY_TURNS, functions)]))) - 1 if functions else 0
+    shared = dialect.shared_start(text, functions) if functions else 0
     return Generate(tokens, limit, sampling=sampling, watch=watch, keep=(shared,) * (0 < shared < len(tokens)))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from os.path import commonprefix
 from typing import Any
 
 from ..catalog import Function
@@ -105,6 +106,11 @@ class Dialect:
             text = self.render(_alternating(turns), **variables)
         # Some open a thought whatever they are told.
         return text + "\n</think>\n\n" * text.rstrip().endswith("<think>")
+
+    def shared_start(self, prompt: str, functions: Sequence[Function]) -> int:
+        """How many of a prompt's tokens every request to these functions has, which are worth keeping."""
+        other = self.prompt([Message("system", "\x00"), Message("user", "\x00")], functions)
+        return len(self.vocabulary.encode(commonprefix([prompt, other]))) - 1
 
     def render(self, turns: list[dict[str, Any]], **variables: Any) -> str:
         variables = (

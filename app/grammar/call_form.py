@@ -1,9 +1,7 @@
 """How one whole call is written."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..catalog import Function
 from ..conversation import Call
 from .notation import JSON, Notation
 
@@ -26,16 +24,6 @@ class CallForm:
         brackets = self.notation.arguments
         arguments = self.notation.members(call.parameters, brackets) + brackets.closing
         return self.head(call.name) + arguments + self.after_arguments
-
-    def read(self, text: str, functions: Iterable[Function]) -> Call:
-        """Raises ValueError."""
-        for function in functions:
-            if text.startswith((head := self.head(function.name)) + self.notation.arguments.opening):
-                nodes = {member.name: member.node for member in function.compiled.members}
-                return Call(
-                    function.name, self.notation.read_members(text, len(head), self.notation.arguments, nodes)[0]
-                )
-        raise ValueError("it calls none of the functions")
 
 
 JSON_CALL = CallForm()

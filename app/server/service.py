@@ -54,9 +54,9 @@ class Service:
         with (patience or Patience(self.timeout)).watching():
             return await asyncio.to_thread(work)
 
-    async def run(self, prepare: Callable[[], Task[T]], batch: object = None) -> T:
+    async def run(self, prepare: Callable[[], Task[T]]) -> T:
         patience, engine = Patience(self.timeout), self.pipeline.engine
-        return await finished(engine, engine.submit(await self.prepared(prepare, patience), batch), patience)
+        return await finished(engine, engine.submit(await self.prepared(prepare, patience)), patience)
 
     async def attend(self, request: Request, work: Callable[[Emit], Awaitable[Any]]) -> AsyncIterator[Any]:
         """What the work emits, from any thread, and at last what it returns."""

@@ -24,7 +24,6 @@ _MARGIN, _FLOOR = 5.0, -14.0
 _MORE_WITH_LEFTOVERS, _MORE = -4.0, -1.0
 # Small models seldom decline in words, but they will name a function that stands for doing so.
 _REPLY = Function(name="reply_in_words", description="For small talk, or any request that no other function is for.")
-_ANY_TURNS = (Message("system", "\x00"), Message("user", "\x00"))
 
 
 class _Brief(Function):
@@ -41,10 +40,9 @@ class Native(Strategy):
         return self.dialect.converses and not self.toolgen
 
     def _prompt(self, functions: Sequence[Function], messages: Sequence[Message], thought: str, written: str) -> Prompt:
-        dialect, encode = self.dialect, self.vocabulary.encode
-        text, other = dialect.prompt(messages, functions, bool(thought)), dialect.prompt(_ANY_TURNS, functions)
-        tokens = encode(text + thought + written)
-        return Prompt(tokens, (min(len(encode(commonprefix([text, other]))), len(tokens)) - 1,))
+        text = self.dialect.prompt(messages, functions, bool(thought))
+        tokens = self.vocabulary.encode(text + thought + written)
+        return Prompt(tokens, (min(self.dialect.shared_start(text, functions), len(tokens) - 1),))
 
     def _calls(self, calls: Sequence[Call]) -> str:
         return self.dialect.opening + "".join(self.dialect.written(call) + self.dialect.between for call in calls)

@@ -11,6 +11,7 @@ import numpy as np
 from ..catalog import Catalog
 from ..conversation import Call, Request
 from ..engine.context import Floats
+from ..engine.embedder import Embedder
 from ..fits.fit import squashed
 from ..mentions.words import stem, words
 from ..retrieval.index import Index
@@ -80,6 +81,11 @@ class Lessons:
     def _rarity(self, count: int) -> float:
         return math.log((len(self.examples) + 2) / (count + 1))
 
+    def vectors(self, embedder: Embedder) -> Floats:
+        if embedder.identity not in self._vectors:
+            self._vectors[embedder.identity] = cached_vectors(embedder, [_said(e.request) for e in self.examples])
+        return self._vectors[embedder.identity]
+
     def nearness(self, request: Request, index: Index) -> Floats:
         """To each example, by words and by meaning."""
         (postings, lengths), features = self._postings, _features(_said(request))
@@ -89,9 +95,7 @@ class Lessons:
         by_words /= lengths * math.hypot(*(self._rarity(len(postings.get(f, ()))) for f in features), 1e-6)
         if not (embedder := index.embedder):
             return by_words
-        if embedder.identity not in self._vectors:
-            self._vectors[embedder.identity] = cached_vectors(embedder, [_said(e.request) for e in self.examples])
-        by_meaning = np.einsum("ed,d->e", self._vectors[embedder.identity], embedder.embed([_said(request)])[0])
+        by_meaning = np.einsum("ed,d->e", self.vectors(embedder), embedder.embed([_said(request)])[0])
         nearness: Floats = (by_words + by_meaning) / 2
         return nearness
 
