@@ -87,7 +87,7 @@ _CHANGING = (
 CHANGING = frozenset(_CHANGING.split())
 CLAUSE_END = re.compile(
     r"(?<![A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<=[.?!;])\s|\n|, (?=(?:what|who|how|which|when|where)\b)"
-    r"|, (?=also )|,? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
+    r"|, (?=also )|(?<!\band),? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
 )
 SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
 JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")
