@@ -1,0 +1,81 @@
+"""The rules and English patterns that make signals, each by what it says of a request."""
+
+import pytest
+from support import function
+
+from gramcall import Catalog
+from gramcall.arguments.asking import _neighbours
+from gramcall.arguments.draft import Draft
+from gramcall.arguments.evidence import about_option, about_parameter
+from gramcall.arguments.options import Option, parameters_of
+from gramcall.conversation import Request
+from gramcall.mentions.mentions import Mentions
+from gramcall.mentions.texts import clauses
+from gramcall.strategies.native import _has_leftovers
+from gramcall.strategies.strategy import _own_order
+
+
+def parameter(name="value", schema="string"):
+    return parameters_of(Catalog([function("f", **{name: schema})])["f"])[0]
+
+
+def copy_of(value, mentions):
+    places = mentions.places(value)
+    return Option(value, "copy", places, span=places[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "value", "signal"),
+    [
+        ("Play the long road", "title", "the long road", "starts_article"),
+        ("Leave from Bergen", "city", "Bergen", "after_preposition"),
+        ("A list called chores", "title", "chores", "after_naming"),
+        ("Come on Friday", "day", "Friday", "day_wanted"),
+        ("Come at 7 pm", "time", "7 pm", "clock_wanted"),
+    ],
+)
+def test_what_stands_around_a_copy(text, name, value, signal):
+    mentions, other = Mentions(Request(text)), text.split()[0]
+    signals = [about_option(copy_of(words, mentions), parameter(name), mentions) for words in (value, other)]
+    assert [found[signal] for found in signals] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "signal"),
+    [
+        ("country_code", "wants_format"),
+        ("message", "wants_composing"),
+        ("regex", "wants_pattern"),
+        ("user_id", "wants_identifier"),
+    ],
+)
+def test_what_a_parameter_asks_for(name, signal):
+    mentions = Mentions(Request("Hi"))
+    assert [about_parameter(parameter(each), mentions, [])[signal] for each in (name, "city")] == [True, False]
+
+
+@pytest.mark.parametrize(("text", "agreeing"), [("Bake it with the fan", True), ("Bake it without the fan", False)])
+def test_a_flag_follows_negation(text, agreeing):
+    fan, mentions = parameter("fan", "boolean"), Mentions(Request(text))
+    assert [v for v in (True, False) if about_option(Option(v, "flag"), fan, mentions)["agrees"]] == [agreeing]
+
+
+def test_a_copy_is_offered_with_a_word_more_or_less():
+    mentions = Mentions(Request("Play old brown shoe loudly"))
+    offered = _neighbours([copy_of("brown shoe", mentions)], parameter(), mentions)
+    assert [option.value for option in offered] == ["old brown shoe", "brown shoe loudly", "shoe"]
+
+
+def test_the_model_orders_two_plain_numbers():
+    options = [Option(value, "number", signals={"taken": 0}, logprob=logprob) for value, logprob in ((4, -2), (9, -1))]
+    assert [_own_order(parameter("a", "number"), some) for some in (options, options[:1])] == [1, None]
+
+
+def test_an_unused_number_is_left_over():
+    request, draft = Request("Square 4 and 9"), Draft(parameter().function, spans={"a": (7, 8)})
+    assert _has_leftovers(request, [draft])
+    assert not _has_leftovers(request, [draft, Draft(draft.function, spans={"a": (13, 14)})])
+
+
+def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():
+    assert clauses("Say 'stop. Go on', and then dim the lamp") == ["Say 'stop. Go on', ", "and then dim the lamp"]
