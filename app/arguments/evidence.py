@@ -10,7 +10,6 @@ from ..mentions.words import Span, overlap, stop_words, terms, words
 from .options import Option, Parameter, parameters_of
 
 _NEAR = 24
-_TWO_PARTS = re.compile(r"[A-Z][a-z]+, [A-Z]")
 
 
 def _share(part: Sequence[str] | set[str], whole: set[str]) -> float:
@@ -44,11 +43,11 @@ def about_parameter(parameter: Parameter, mentions: Mentions, listed: Sequence[O
         "alone": 1 / len(parameters_of(parameter.function)),
         "has_default": "default" in parameter.node.notes,
         "wants_format": bool(english.FORMAT_WORDING.search(parameter.wording)),
-        "wants_two_parts": bool(_TWO_PARTS.search(parameter.description)),
         "wants_composing": bool(english.COMPOSED_WORDING.search(parameter.wording)),
         "wants_pattern": parameter.is_pattern,
         "wants_identifier": bool(english.IDENTIFIERS & parameter.terms),
         "moment_on_offer": any(option.kind == "moment" for option in listed),
+        "must_choose": parameter.required and parameter.is_closed,
         "choice_on_offer": any(option.kind == "choice" and option.places for option in listed),
     }
 
@@ -66,10 +65,8 @@ def _edges(span: Span, mentions: Mentions) -> dict[str, float]:
         "starts_article": inside[0] in english.ARTICLES,
         "starts_preposition": inside[0] in english.PREPOSITIONS,
         "starts_small": inside[0] in stop_words(),
-        "ends_small": inside[-1] in stop_words(),
         "all_small": all(word in stop_words() for word in inside),
         "holds_preposition": bool(english.PREPOSITIONS.intersection(inside[1:])),
-        "ends_mark": not text[end - 1 : end].isalnum(),
         "opens_turn": not before,
         "after_article": previous[-1] in english.ARTICLES,
         "after_preposition": previous[-1 - (previous[-1] in english.ARTICLES)] in english.PREPOSITIONS,
@@ -80,7 +77,6 @@ def _edges(span: Span, mentions: Mentions) -> dict[str, float]:
         "capitalised": bool(before) and text[start : start + 1].isupper(),
         "cuts_name": bool(re.match(r",? [A-Z](?!\b)", after)) or bool(re.search(r". [A-Z]\w+ $", before)),
         "cuts_word": bool(re.match(r"[-_.@/:'’]?\w", after) or re.search(r"\w[-_.@/:'’]?$", before)),
-        "cuts_marked": any(m.kind != "tail" and m.span != span and overlap(m.span, span) for m in mentions.marked),
     }
 
 
@@ -94,7 +90,6 @@ def _surroundings(span: Span, parameter: Parameter, mentions: Mentions) -> dict[
         "beside_own": bool(near & own),
         "beside_other": any(near & (other.name_terms - parameter.terms) for other in others),
         "beside_function": bool(function.intersection(terms(" ".join(before[-1:] + after)))),
-        "led_by_own": bool(lead) and lead[0] in words(parameter.name),
         "led_by_other": bool(lead) and any(lead[0] in words(other.name) for other in others),
         "withdrawn": mentions.is_withdrawn(span),
     }
@@ -137,7 +132,6 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         "is_default": "default" in parameter.node.notes and value == parameter.node.notes["default"],
         "echoes_function": _share(own, set(terms(function.name))),
         "echoes_summary": _share(own, set(terms(function.description))),
-        "echoes_name": _share(own, parameter.name_terms),
         "echoes_description": _share(own, parameter.terms),
         "anothers_choice": _share(own, set(terms(" ".join(map(str, choices))))),
     }
@@ -148,6 +142,10 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         near = [m.end() for m in re.finditer(r"\w+", mentions.own) if _own_terms(parameter) & set(terms(m[0]))]
         texts = [mentions.own[max(end - 30, 0) : end + 12] for end in near] or [mentions.own]
         signals |= {"true": value, "agrees": value != any(english.NEGATION.search(text) for text in texts)}
+    elif option.kind == "choice":
+        signals["choice_said"] = any(mentions.source(place) in ("request", "user") for place in option.places)
+    elif option.kind in ("number", "converted"):
+        signals["number_has_one_taker"] = sum(other.takes_number for other in parameters_of(function)) == 1
     elif option.kind == "written":
         signals["finds_something"] = bool(parameter.is_pattern and mentions.is_matched_by(value))
         signals |= {"support": support(value, mentions), "empty": value in ("", [], {}, 0)}
@@ -155,7 +153,6 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         if isinstance(value, str):
             head, comma, tail = value.partition(", ")
             signals["two_parts"] = bool(comma and mentions.places(head) and len(tail.split()) <= 2)
-            signals["short_code"] = len(value) <= 5 and value.isupper()
     if option.span and option.kind != "written":
         signals |= _surroundings(option.span, parameter, mentions)
     if option.span and option.kind == "copy":

@@ -116,7 +116,6 @@ class Filler:
                 option.value = self._spelled_as_given(option, parameter)
             option.signals |= common | about_option(option, parameter, self._mentions) | {"key": squashed(key)}
             option.signals["taken"] = bool(option.span and self._claims_on(option.span, taken)[0])
-            option.signals["same_as_taken"] = option.span in taken
         if self.adviser:
             self.adviser.advise(parameter, options)
         return _Weighing(parameter, options, key)

@@ -115,7 +115,7 @@ def _candidates(parameter: Parameter, mentions: Mentions) -> Iterator[Option]:
         yield Option(value, "flag" if isinstance(value, bool) else "choice", places)
     for amount in _amounts(parameter, mentions) if parameter.takes_number else ():
         kind = amount.reading if amount.reading in ("converted", "bound") else "number"
-        yield Option(_number(amount.value), kind, [amount.span], {f"read_{amount.reading}": 1.0})
+        yield Option(_number(amount.value), kind, [amount.span])
     if not parameter.takes_text:
         return
     now = mentions.request.now

@@ -70,7 +70,6 @@ class Pipeline:
         taught = {} if nearness is None else options.lessons.about_functions(nearness)
         proposal = Proposal(request, options, index, (yield from shortlist(request, catalog, index, count, taught)))
         proposal.nearness, proposal.signals = nearness, {f"declined_{k}": v for k, v in taught.get(None, {}).items()}
-        proposal.signals["foreign"] = index is not self.runtime.index(catalog)
         return proposal
 
     def answer(self, request: Request, catalog: Catalog, options: Options, watch: Watch | None = None) -> Task[Result]:

@@ -36,20 +36,17 @@ def asked_signals(proposal: Proposal) -> Signals:
     request, best, draft = proposal.request, proposal.candidates[0], proposal.drafts[0]
     share, number = _unexplained(proposal)
     return {
-        **dict.fromkeys(("replies", "likely", "probability", "lift"), math.nan),
+        **dict.fromkeys(("likely", "probability", "lift"), math.nan),
         "willing": squashed(draft.willingness),
         **best.signals,
         **proposal.signals,
-        "chosen": squashed(_log_odds(_chosen(proposal))) * (len(proposal.candidates) > 1),
         "rivals": math.log(min(len(proposal.candidates), 8)),
         "unexplained_share": share,
         "unexplained_words": number,
         "words": math.log1p(min(len(words(request.text)), 40)),
         "gives_values": math.log1p(len(draft.used)),
-        "lacks_values": bool(draft.missing),
         "question": bool(english.QUESTION.search(request.text)),
         "follows_up": bool(request.turns),
-        "only_repeats": not draft.used and draft.call in request.earlier_calls[-1:],
     }
 
 
@@ -61,8 +58,6 @@ def right_signals(proposal: Proposal, asked: float) -> Signals:
         **{name: math.log(max(probability, 1e-3)) for name, probability in factors.items()},
         "together": _log_odds(math.prod(factors.values())),
         "edits": min(sum(len(draft.edits) for draft in drafts), 3),
-        "unexplained_words": _unexplained(proposal)[1],
-        "follows_up": bool(proposal.request.turns),
     }
 
 

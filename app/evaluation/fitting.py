@@ -85,8 +85,8 @@ def watch_calls(pipeline: Pipeline, seen: Seen, fit: Fit) -> Task[Seen]:
 
 
 def fit_choices(seen: Sequence[Seen], model: str) -> Fit:
-    function = learn([one.function for one in seen], caution=1.0)
-    value = learn([decision for one in seen for decision in one.values], hidden=32, caution=4.0)
+    function = learn([one.function for one in seen], hidden=16, caution=4.0)
+    value = learn([decision for one in seen for decision in one.values], hidden=64, caution=2.5)
     return Fit(model, function, value, function, function)
 
 
@@ -96,7 +96,7 @@ def fit_ratings(fit: Fit, called: Sequence[Seen]) -> Fit:
 
     rows = [asked_signals(one.proposal) for one in called]
     asked = learn(
-        [outcome(r, bool(one.case.call), one.case.weight) for r, one in zip(rows, called, strict=True)], 8, 2.0
+        [outcome(r, bool(one.case.call), one.case.weight) for r, one in zip(rows, called, strict=True)], 32, 6.0
     )
     made = [
         outcome(right_signals(one.proposal, sigmoid(score)), one.is_right, one.case.weight)

@@ -99,7 +99,6 @@ class Native(Strategy):
         for candidate in proposal.candidates:
             logprob = logprobs[candidate.function.name]
             candidate.signals |= {"likely": squashed(logprob - likeliest), "probability": math.exp(logprob)}
-        proposal.signals["replies"] = squashed(logprobs[_REPLY.name] - likeliest)
 
     def _think(self, proposal: Proposal) -> Task[None]:
         assert self.dialect.thinking
@@ -115,7 +114,7 @@ class Native(Strategy):
         options, best = proposal.options, proposal.candidates[0].function
         made, parts = {call.name for call in proposal.request.calls_made}, (yield from self.parts(proposal))
         if not self.dialect.converses:  # never trained to call, it prefers words whatever it is asked
-            proposal.signals |= dict.fromkeys(("willing", "replies"), math.nan)
+            proposal.signals["willing"] = math.nan
         if options.multi and len(parts) > 1 and not made:
             yield from self.draft_parts(proposal, parts)
             return
