@@ -43,6 +43,12 @@ def test_a_dropped_accent_is_an_edit(scripted):
     assert result.edits == (Edit("city", "Malmo", "Malmö", "it is spelled as given"),)
 
 
+def test_a_spoilt_letter_is_an_edit(scripted):
+    scripted.says("Get the weather in", ("get_weather", {"city": "Eyjafjardarsveit"}))
+    result = scripted.caller([WEATHER]).call("Get the weather in Eyjafjarðarsveit")
+    assert (result.parameters, len(result.edits)) == ({"city": "Eyjafjarðarsveit"}, 1)
+
+
 def test_a_miscounted_backslash_is_an_edit(scripted):
     scripted.says("Open the file", ("open_file", {"path": r"\host\a.txt"}))
     result = scripted.caller([function("open_file", "Open a file.", path="string")]).call(r"Open the file \\host\a.txt")

@@ -4,6 +4,7 @@ import json
 from bisect import bisect_right
 from contextlib import suppress
 from decimal import Decimal
+from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -101,11 +102,11 @@ class Mentions:
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]
 
     def accented(self, value: Any) -> list[Span]:
-        """Where the conversation has this text, but for its accents."""
+        """Where the conversation has this text, but for letters outside ASCII, which small models spoil."""
         if not isinstance(value, str) or self.text.isascii():
             return []
-        plain = unaccented(value.lower())
-        return next((places for phrase, places in self.phrases.items() if unaccented(phrase) == plain), [])
+        phrases = {unaccented(phrase): places for phrase, places in self.phrases.items() if not phrase.isascii()}
+        return next((phrases[near] for near in get_close_matches(unaccented(value.lower()), phrases, 1, 0.9)), [])
 
     def is_matched_by(self, pattern: Any) -> bool | None:
         """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""
