@@ -57,6 +57,13 @@ def test_a_missing_value_is_named_and_not_invented(caller):
     assert (result.found, result.missing) == ({"restaurant": "Casa Verde"}, ("guests",))
 
 
+def test_a_value_that_is_the_definitions_own_example_is_not_missing(caller):
+    place = {"type": "string", "description": "The city and state, e.g. Portland, OR"}
+    weather = [function("get_weather", "Get the weather.", location=place)]
+    assert caller.call("Get the weather in Portland", functions=weather).parameters["location"].startswith("Portland")
+    assert caller.call("Get the weather", functions=weather).missing == ("location",)
+
+
 def test_a_number_out_of_bounds_is_not_cut_down(caller):
     small = function("book_table", "Book a table.", guests={"type": "integer", "minimum": 1, "maximum": 20})
     result = caller.call("Book a table for 25 guests", functions=[small])

@@ -1,5 +1,6 @@
 """What a strategy is given, what it gives back, and the steps that all of them share."""
 
+import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -32,7 +33,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN, _OWN_ORDER = 30, 1
+_CERTAIN, _OWN_ORDER, _PRESENT = 30, 1, 0.5
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,14 @@ def _is_certain(option: Option) -> bool:
         return True
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
+
+
+def _is_not_missing(option: Option) -> bool:
+    """The model's own value, most of which the request gives, though the definition's example may be the same."""
+    signals = option.signals
+    return bool(
+        signals["required"] and option.logprob > -1 and (signals.get("support", 0) >= 0.5 or "quoted" in signals)
+    )
 
 
 def _own_order(parameter: Parameter, options: list[Option]) -> int | None:
@@ -199,7 +208,10 @@ class Strategy(ABC):
         rows = [option.signals for option in options]
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
-        scores = [s + _CERTAIN * _is_certain(option) for s, option in zip(self.fit().value(rows), options, strict=True)]
+        scores = [
+            max(score + _CERTAIN * _is_certain(option), _PRESENT if _is_not_missing(option) else -math.inf)
+            for score, option in zip(self.fit().value(rows), options, strict=True)
+        ]
         if (first := _own_order(parameter, options)) is not None:
             scores[first] += _OWN_ORDER
         return scores
