@@ -88,6 +88,7 @@ def test_marked_text(text, kind, wanted):
         ("As dd.mm.yy", "on 2031-07-04", ["04.07.31"]),
         ("As YYYY-MM-DD HH:MM.", "tomorrow at 5pm", ["2026-03-11 17:00"]),
         ("As HH:MM", "half past seven, or quarter to 5 in the evening", ["07:30", "16:45"]),
+        ("As YYYY-MM-DD HH:MM:SS", "at 2031-07-04 06:15:20", ["2031-07-04 06:15:20"]),
         ("As HH:MM", "a table for 4 at noon", ["12:00"]),
     ],
 )

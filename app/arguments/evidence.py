@@ -141,7 +141,8 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
     if option.kind == "flag":
         near = [m.end() for m in re.finditer(r"\w+", mentions.own) if _own_terms(parameter) & set(terms(m[0]))]
         texts = [mentions.own[max(end - 30, 0) : end + 12] for end in near] or [mentions.own]
-        signals |= {"true": value, "agrees": value != any(english.NEGATION.search(text) for text in texts)}
+        truth = str(value).lower() == "true"
+        signals |= {"true": truth, "agrees": truth != any(english.NEGATION.search(text) for text in texts)}
     elif option.kind == "choice":
         signals["choice_said"] = any(mentions.source(place) in ("request", "user") for place in option.places)
     elif option.kind in ("number", "converted"):

@@ -112,7 +112,7 @@ def _amounts(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
 def _candidates(parameter: Parameter, mentions: Mentions) -> Iterator[Option]:
     for value in parameter.node.choices:
         places = (isinstance(value, str) and mentions.places(spaced(value))) or mentions.places(value)
-        yield Option(value, "flag" if isinstance(value, bool) else "choice", places)
+        yield Option(value, "flag" if str(value).lower() in ("true", "false") else "choice", places)
     for amount in _amounts(parameter, mentions) if parameter.takes_number else ():
         kind = amount.reading if amount.reading in ("converted", "bound") else "number"
         yield Option(_number(amount.value), kind, [amount.span])

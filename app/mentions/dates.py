@@ -81,7 +81,7 @@ def find_clocks(text: str) -> Iterator[Clock]:
                 hour = hour % 12 + 12 * (part not in ("a", "morning") and not small_hours)
             shift = _count(match["shift"] or "0") * (1 if match["past"] else -1)
             minutes = hour * 60 + _count(match["minute"] or match["spoken"] or "0") + shift
-            yield Clock(time(*divmod(minutes % 1440, 60)), match.span())
+            yield Clock(time(*divmod(minutes % 1440, 60), int(match["second"] or 0)), match.span())
 
 
 def layout_wanted(wording: str, declared: str | None, dated: bool) -> str | None:
