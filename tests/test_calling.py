@@ -94,6 +94,11 @@ def test_several_calls(caller):
     assert list(result.calls) == [*weather, Call("add_numbers", {"a": 4.0, "b": 9.0})]
 
 
+def test_calls_keep_their_order_when_a_function_is_asked_for_again(caller):
+    result = caller.call("Get the weather in Oslo. Add the two numbers 2 and 3. Get the weather in Lima.", multi=True)
+    assert [call.parameters for call in result.calls] == [{"city": "Oslo"}, {"a": 2.0, "b": 3.0}, {"city": "Lima"}]
+
+
 def test_context_history_and_now(caller):
     assert caller.call("What is the weather here?", context="The user is in Tartu.").parameters == {"city": "Tartu"}
     call = {"function": {"name": "get_weather", "arguments": '{"city": "Oslo"}'}}

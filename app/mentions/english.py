@@ -44,7 +44,7 @@ TIME = _any_case(
     rf"(?<![\w:/.-])(?:(?P<noon>noon|midday)|(?P<midnight>midnight)|(?:(?P<early>{_DAYPART}) (?:at )?)?"
     r"(?:(?P<shift>half|quarter|\d\d?|five|ten|twenty(?:[ -]five)?)(?: minutes)? "
     r"(?:(?P<past>past|after)|(?<=[a-z] )(?:to|before)) )?"
-    rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>[0-5]\d)| (?P<spoken>fifteen|thirty|forty[ -]five))?"
+    rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?| (?P<spoken>fifteen|thirty|forty[ -]five))?"
     rf"(?P<sharp> o\W?clock)?(?: ?(?P<half>[ap])\.?m\b| (?:in the |at |this )?(?P<late>{_DAYPART}))?)(?![\w:])"
 )
 BEFORE_AN_HOUR = ("at ", "by ", "around ", "until ")
@@ -87,7 +87,7 @@ _CHANGING = (
 CHANGING = frozenset(_CHANGING.split())
 CLAUSE_END = re.compile(
     r"(?<![A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<=[.?!;])\s|\n|, (?=(?:what|who|how|which|when|where)\b)"
-    r"|, (?=also )|(?<!\band),? (?=(?:and then|and also|as well as|followed by|then|and) \S+ \S+ \S)"
+    r"|, (?=also )|(?<!\band),? (?=(?:and then|and also|as well as|followed by|then|and) (?:\S*[^\s.?!;] ){2}\S)"
 )
 SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
 JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")

@@ -33,7 +33,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN, _OWN_ORDER, _PRESENT = 30, 1, 0.5
+_CERTAIN, _FORMATTED, _OWN_ORDER, _PRESENT = 30, 8, 1, 0.5
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,13 @@ def _is_certain(option: Option) -> bool:
         return True
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
+
+
+def _follows_format(option: Option) -> bool:
+    """The definition states a format, and the model's favourite puts the request's words into it."""
+    signals = option.signals
+    is_favourite = signals["behind_best"] == 0 and signals["key"] > -1.1
+    return bool(signals.get("written_for_format") and is_favourite and signals["support"] >= 0.5)
 
 
 def _is_not_missing(option: Option) -> bool:
@@ -183,14 +190,17 @@ class Strategy(ABC):
         return parts if len(parts) > 1 else [(proposal.candidates[0].function, proposal.request.text)]
 
     def draft_parts(self, proposal: Proposal, parts: Sequence[tuple[Function, str]]) -> Task[None]:
-        """Each function is shown its own part alone, or it would be called for every other part's values too."""
-        for function, text in parts:
-            own = replace(proposal, request=replace(proposal.request, text=english.JOINER.sub("", text.strip())))
+        """Each function is shown its own parts alone, or it would be called for every other part's values too."""
+        placed: list[tuple[int, Draft]] = []
+        for function in {function.name: function for function, _ in parts}.values():
+            texts = {i: english.JOINER.sub("", text.strip()) for i, (f, text) in enumerate(parts) if f is function}
+            own = replace(proposal, request=replace(proposal.request, text=" ".join(texts.values())))
             drafts = yield from self.repeated(own, function)
             if drafts[0].missing and own.request != proposal.request:  # "…and its derivative"
-                drafts = [(yield from self.fill(proposal, function))]
-            fresh = [draft for draft in drafts if all(draft.call != other.call for other in proposal.drafts)]
-            proposal.drafts += fresh[: MOST_CALLS - len(proposal.drafts)]
+                drafts = yield from self.repeated(proposal, function)
+            # The calls keep the order of the parts that their values came from.
+            placed += [(max(texts, key=lambda i: sum(words in texts[i] for words in d.used)), d) for d in drafts]
+        proposal.drafts += [draft for _, draft in sorted(placed, key=lambda pair: pair[0])][:MOST_CALLS]
 
     def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
         """The first call of a function, and as many more as the request asks for."""
@@ -209,7 +219,8 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         scores = [
-            max(score + _CERTAIN * _is_certain(option), _PRESENT if _is_not_missing(option) else -math.inf)
+            max(score, _PRESENT if _is_not_missing(option) else -math.inf)
+            + max(_CERTAIN * _is_certain(option), _FORMATTED * _follows_format(option))
             for score, option in zip(self.fit().value(rows), options, strict=True)
         ]
         if (first := _own_order(parameter, options)) is not None:
@@ -233,6 +244,7 @@ class Strategy(ABC):
         if proposal.nearness is not None:
             filler.adviser = Advice(options.lessons.habits, mentions, proposal.nearness)
         willingness = 0.0 if earlier else (yield from self.willingness(filler.shown, filler.messages, proposal.thought))
-        weighing = options.uses("leaning") and options.uses("checking")
+        # The fit knows first calls. A model that was trained to make several follows its own pattern better.
+        weighing = options.uses("leaning") and options.uses("checking") and not (earlier and self.converses)
         draft = yield from (filler.fill() if weighing else filler.fill_at_once(options.uses("checking")))
         return replace(draft, willingness=willingness, messages=filler.messages, shown=filler.shown)
