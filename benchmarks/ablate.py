@@ -5,6 +5,7 @@ in turn, and the cases in which it had played a part are run again. A line gives
 """
 
 import argparse
+import random
 import re
 from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
@@ -91,6 +92,7 @@ def main():
     parser.add_argument("sets", type=Path, nargs="+")
     parser.add_argument("--model")
     parser.add_argument("--limit", type=int, help="only the first labelled prompts of each set")
+    parser.add_argument("--most", type=int, default=60, help="cases to run again for one rule")
     arguments = parser.parse_args()
     pipeline, rules = pipelines.Pipeline(Runtime(Settings(arguments.model))), switches()
 
@@ -112,7 +114,8 @@ def main():
                 parts[name].append((trial, right))
     for name, (owner, _, off) in rules.items():
         with patch.object(owner, name, off):
-            changes = Counter((trial[0], right) for trial, right in parts[name] if is_right(*trial) != right)
+            sample = random.Random(0).sample(parts[name], min(len(parts[name]), arguments.most))
+            changes = Counter((trial[0], right) for trial, right in sample if is_right(*trial) != right)
         tallies = [f"{g} +{changes[g, True]} -{changes[g, False]}" for g in sorted({group for group, _ in changes})]
         print(f"{name}: in {len(parts[name])} cases; {', '.join(tallies) or 'changes none'}", flush=True)
 

@@ -64,6 +64,12 @@ def test_a_value_that_is_the_definitions_own_example_is_not_missing(caller):
     assert caller.call("Get the weather", functions=weather).missing == ("location",)
 
 
+def test_a_stated_format_of_two_parts_is_completed(caller):
+    town = {"type": "string", "description": "The town, in the format 'Town, State', such as 'Salem, OR'"}
+    result = caller.call("Find a plumber in Tucson", functions=[function("find_plumber", "Find a plumber.", town=town)])
+    assert result.parameters["town"] in ("Tucson, AZ", "Tucson, Arizona")
+
+
 def test_a_number_out_of_bounds_is_not_cut_down(caller):
     small = function("book_table", "Book a table.", guests={"type": "integer", "minimum": 1, "maximum": 20})
     result = caller.call("Book a table for 25 guests", functions=[small])

@@ -15,8 +15,9 @@ from ..decoding.writing import Writer, Written
 from ..engine.jobs import Score, Task, score
 from ..engine.vocabulary import Vocabulary
 from ..fits.fit import squashed
+from ..mentions import english
 from ..mentions.mentions import Mentions
-from ..schema.schema import Violation
+from ..schema.schema import Schema, Violation
 from .options import Option, Parameter
 
 # In nats: how far under the best option the search goes, and how unlikely an option may be.
@@ -122,6 +123,17 @@ class Asking:
             share = min(option.logprob - asked, -1e-4), min(prior - unasked, -1e-4)
             gain = share[0] - math.log(-math.expm1(share[0])) - share[1] + math.log(-math.expm1(share[1]))
             option.signals |= {"owed": squashed(gain), "among_choices": squashed(share[0])}
+
+    def in_two_parts(self, parameter: Parameter, value: Any, before: dict[str, Any]) -> Task[Any]:
+        """Small models overlook a format such as "City, State", but they know the second part once the comma stands."""
+        if not isinstance(value, str) or "," in value or not english.TWO_PARTS_WORDING.search(parameter.description):
+            return value
+        first = re.sub(r"[\\^$.*+?()\[\]{}|]", r"\\\g<0>", value)
+        node = Schema({"type": "string", "pattern": f"^{first}, [A-Z][A-Za-z ]{{1,24}}$"}).root
+        prompt, read = self._at_value(self.opening, parameter, before), partial(self.spelling.read, node=node)
+        writer = replace(self.writer, insist=False)
+        written = yield from writer.write(prompt, self.spelling.grammar(node), read, lambda _: None)
+        return written.value if written and parameter.allows(written.value) else value
 
     def _mismatch(self, pattern: Any) -> Violation | None:
         """A regular expression for a quoted text is meant to match some of it."""

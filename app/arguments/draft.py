@@ -12,6 +12,7 @@ from ..mentions.words import Span
 
 NOT_GIVEN = "the request does not give it"
 BETTER_SUPPORTED = "the request supports this better"
+AS_DEFINED = "the definition states this format"
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..catalog import Function
 from ..conversation import Call, Message
@@ -18,7 +18,7 @@ from ..mentions.words import Span, overlap
 from ..schema.shapes import Object
 from .abridging import abridged
 from .asking import Asking
-from .draft import BETTER_SUPPORTED, NOT_GIVEN, Draft, Edit
+from .draft import AS_DEFINED, BETTER_SUPPORTED, NOT_GIVEN, Draft, Edit
 from .evidence import about_option, about_parameter
 from .glossing import glossed
 from .options import Option, Parameter, listed_options, parameters_of, refusal
@@ -94,8 +94,12 @@ class Filler:
             going_on, ending = (self._opening.plus(self._form.vocabulary.encode_plain(text)).tokens for text in texts)
             more = yield from odds(going_on, ending, self._opening.keep)
             self._settle((yield from together(map(self._weigh, optional))), more)
-        names = [parameter.name for parameter in self._parameters if parameter.name in draft.arguments]
-        draft.arguments = schema.conform({name: draft.arguments[name] for name in names})
+        arguments: dict[str, Any] = {}
+        for parameter in (parameter for parameter in self._parameters if parameter.name in draft.arguments):
+            chosen = draft.arguments[parameter.name]
+            value = arguments[parameter.name] = yield from self._asking.in_two_parts(parameter, chosen, arguments)
+            draft.edits += [Edit(parameter.name, chosen, value, AS_DEFINED)] * (value is not chosen)
+        draft.arguments = schema.conform(arguments)
         return (yield from self.fill_at_once()) if not draft.missing and schema.violation(draft.arguments) else draft
 
     def fill_at_once(self, checking: bool = True) -> Task[Draft]:
