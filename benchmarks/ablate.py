@@ -21,13 +21,12 @@ from gramcall.conversation import Request
 from gramcall.evaluation.cases import is_bfcl, read_cases
 from gramcall.mentions import english
 from gramcall.mentions.mentions import Mentions
-from gramcall.strategies import native, strategy
+from gramcall.strategies import strategy
 
 # Each rule, and what stands in for it.
 RULES = [
     (strategy, "_is_certain", lambda option: False),
     (strategy, "_is_not_missing", lambda option: False),
-    (strategy, "_follows_format", lambda option: False),
     (strategy, "_own_order", lambda parameter, options: None),
     (rating, "_is_plainly_asked", lambda proposal: False),
     (asking, "_is_miscopied", lambda written, copy: False),
@@ -37,7 +36,6 @@ RULES = [
     (filling, "glossed", lambda mentions, _: list(mentions.request.messages)),
     (filling.Filler, "_spelled_as_given", lambda _, option, parameter: option.value),
     (pipelines, "own_words", lambda text: text),
-    (native, "_has_leftovers", lambda *_: False),
 ]
 # These read a model's words or a later turn, which no labelled request has.
 NOT_ABOUT_REQUESTS = {"GIVING_UP", "OUR_QUESTION", "CALLING_OFF"}

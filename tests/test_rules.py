@@ -5,14 +5,12 @@ from support import function
 
 from gramcall import Catalog
 from gramcall.arguments.asking import _neighbours
-from gramcall.arguments.draft import Draft
 from gramcall.arguments.evidence import about_option, about_parameter
 from gramcall.arguments.options import Option, listed_options, parameters_of
 from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
-from gramcall.strategies.native import _has_leftovers
-from gramcall.strategies.strategy import _follows_format, _own_order
+from gramcall.strategies.strategy import _own_order
 
 
 def parameter(name="value", schema="string"):
@@ -65,12 +63,6 @@ def test_true_and_false_as_texts_are_flags():
     assert [o.value for o in listed_options(fan, mentions) if about_option(o, fan, mentions).get("agrees")] == ["False"]
 
 
-@pytest.mark.parametrize(("change", "holds"), [({}, True), ({"support": 0.0}, False), ({"behind_best": -1.0}, False)])
-def test_the_models_favourite_follows_a_stated_format(change, holds):
-    signals = {"written_for_format": 1.0, "support": 0.5, "behind_best": 0.0, "key": 0.0}
-    assert _follows_format(Option("Reno, NV", "written", signals=signals | change)) == holds
-
-
 def test_a_copy_is_offered_with_a_word_more_or_less():
     mentions = Mentions(Request("Play old brown shoe loudly"))
     offered = _neighbours([copy_of("brown shoe", mentions)], parameter(), mentions)
@@ -80,12 +72,6 @@ def test_a_copy_is_offered_with_a_word_more_or_less():
 def test_the_model_orders_two_plain_numbers():
     options = [Option(value, "number", signals={"taken": 0}, logprob=logprob) for value, logprob in ((4, -2), (9, -1))]
     assert [_own_order(parameter("a", "number"), some) for some in (options, options[:1])] == [1, None]
-
-
-def test_an_unused_number_is_left_over():
-    request, draft = Request("Square 4 and 9"), Draft(parameter().function, spans={"a": (7, 8)})
-    assert _has_leftovers(request, [draft])
-    assert not _has_leftovers(request, [draft, Draft(draft.function, spans={"a": (13, 14)})])
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

@@ -6,13 +6,11 @@ from os.path import commonprefix
 
 from ..arguments.draft import Draft
 from ..catalog import Function
-from ..conversation import Call, Message, Request
+from ..conversation import Call, Message
 from ..decoding.weighing import Prompt, Scales, odds
 from ..engine.jobs import Generate, Score, Task, generate, score
 from ..fits.fit import squashed
 from ..mentions import english
-from ..mentions.mentions import Mentions
-from ..mentions.words import overlap
 from .strategy import MOST_CALLS, Proposal, Strategy
 
 _THINKING_TOKENS, _THOUGHT_ABOUT = 512, 5
@@ -20,8 +18,8 @@ _LONGEST_DESCRIPTION = 240
 # With this lead in the ranking, the model is not asked which function.
 _CLEAR_LEAD = 0.15
 _MARGIN, _FLOOR = 5.0, -14.0
-# The log-odds of another call at which one is tried: with a number or a quotation still unused, and without.
-_MORE_WITH_LEFTOVERS, _MORE = -4.0, -1.0
+# The log-odds of another call at which one is tried.
+_MORE = -1.0
 # Small models seldom decline in words, but they will name a function that stands for doing so.
 _REPLY = Function(name="reply_in_words", description="For small talk, or any request that no other function is for.")
 
@@ -134,8 +132,7 @@ class Native(Strategy):
     def _with_more(self, proposal: Proposal, first: Draft) -> Task[list[Draft]]:
         drafts = [first]
         while len(drafts) < MOST_CALLS and not first.missing:
-            least = _MORE_WITH_LEFTOVERS if _has_leftovers(proposal.request, drafts) else _MORE
-            if not (draft := (yield from self._another(proposal, drafts, least))):
+            if not (draft := (yield from self._another(proposal, drafts, _MORE))):
                 break
             drafts.append(draft)
         return drafts
@@ -160,10 +157,3 @@ class Native(Strategy):
         )
         more, done = (self._prompt(functions, messages, proposal.thought, ending) for ending in endings)
         return (yield from odds(more.tokens, done.tokens, more.keep))
-
-
-def _has_leftovers(request: Request, drafts: Sequence[Draft]) -> bool:
-    mentions, used = Mentions(Request(request.text)), [span for draft in drafts for span in draft.spans.values()]
-    spans = [n.span for n in mentions.numbers if n.reading == "written"]
-    spans += [marked.span for marked in mentions.marked if marked.kind == "quoted"]
-    return any(not any(overlap(span, other) for other in used) for span in spans)

@@ -33,7 +33,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN, _FORMATTED, _OWN_ORDER, _PRESENT = 30, 8, 1, 0.5
+_CERTAIN, _OWN_ORDER, _PRESENT = 30, 1, 0.5
 
 
 @dataclass(frozen=True)
@@ -98,13 +98,6 @@ def _is_certain(option: Option) -> bool:
         return True
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
-
-
-def _follows_format(option: Option) -> bool:
-    """The definition states a format, and the model's favourite puts the request's words into it."""
-    signals = option.signals
-    is_favourite = signals["behind_best"] == 0 and signals["key"] > -1.1
-    return bool(signals.get("written_for_format") and is_favourite and signals["support"] >= 0.5)
 
 
 def _is_not_missing(option: Option) -> bool:
@@ -219,8 +212,7 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         scores = [
-            max(score, _PRESENT if _is_not_missing(option) else -math.inf)
-            + max(_CERTAIN * _is_certain(option), _FORMATTED * _follows_format(option))
+            max(score, _PRESENT if _is_not_missing(option) else -math.inf) + _CERTAIN * _is_certain(option)
             for score, option in zip(self.fit().value(rows), options, strict=True)
         ]
         if (first := _own_order(parameter, options)) is not None:
