@@ -76,11 +76,13 @@ def test_text_limits_stops_and_seeds(ask):
     def text(reply):
         return reply.choices[0].message.content
 
-    counting = "Repeat this: 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12"
-    whole = ask(counting, max_tokens=20)
-    assert (whole.choices[0].finish_reason, whole.usage.completion_tokens) == ("length", 20)
-    streamed = ask(counting, max_tokens=20, stop=[", 3"], stream=True)
-    assert "".join(chunk.choices[0].delta.content or "" for chunk in streamed) == text(whole).partition(", 3")[0]
+    # Replies that are compared all find their prompt in the cache, since rounding could tip a near-tie otherwise.
+    ask(STORY, max_tokens=1)
+    whole = ask(STORY, max_tokens=8)
+    assert (whole.choices[0].finish_reason, whole.usage.completion_tokens) == ("length", 8)
+    stop = " " + text(whole).split()[2]
+    streamed = ask(STORY, max_tokens=8, stop=[stop], stream=True)
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in streamed) == text(whole).partition(stop)[0]
     texts = [text(ask(STORY, temperature=1.5, top_p=0.99, seed=seed, max_tokens=8)) for seed in (1, 1, 2)]
     assert texts[0] == texts[1] != texts[2]
 

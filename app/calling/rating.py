@@ -64,7 +64,9 @@ def right_signals(proposal: Proposal, asked: float) -> Signals:
 def _is_plainly_asked(proposal: Proposal) -> bool:
     """Cases of which the fit has seen too few."""
     best, whole = proposal.candidates[0].signals, [draft for draft in proposal.drafts if not draft.missing]
-    all_explained = bool(whole and whole[0].used) and not _unexplained(proposal)[0] and not best.get("only_asked_about")
+    # A value that swallows the whole request explains nothing.
+    has_more = bool(whole and whole[0].used and set(terms(proposal.request.text)) - set(terms(" ".join(whole[0].used))))
+    all_explained = has_more and not _unexplained(proposal)[0] and not best.get("only_asked_about")
     return all_explained or best.get("taught_votes", 0.0) > 0.5 or len({draft.function.name for draft in whole}) > 1
 
 

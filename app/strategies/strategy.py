@@ -33,7 +33,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN, _OWN_ORDER, _PRESENT = 30, 1, 0.5
+_CERTAIN, _OWN_ORDER, _PRESENT = 30, 2, 0.5
 
 
 @dataclass(frozen=True)
