@@ -156,10 +156,10 @@ def _right_answers(name):
 @pytest.mark.filterwarnings("ignore::gramcall.DefinitionWarning")
 @pytest.mark.parametrize(
     ("name", "known"),
-    [("left-alone", 0), ("simple_python", 0), ("multiple", 0), ("live_simple", 2), ("live_multiple", 1)],
+    [("left-alone", 0), ("simple_python", 0), ("multiple", 0), ("live_simple", 1), ("live_multiple", 1)],
 )
 def test_no_right_answer_is_changed(scripted, name, known):
-    """The `known` changes are to optional values: one is not in the request, one uses words twice, and one is added."""
+    """The `known` changes are to optional values."""
     caller, changed = scripted.caller(require_call=True, context_size=32768), []
     for text, context, called, arguments in _right_answers(name):
         if not (called.compiled.violation(arguments) or called.compiled.left_out):

@@ -133,7 +133,11 @@ class Asking:
         prompt, read = self._at_value(self.opening, parameter, before), partial(self.spelling.read, node=node)
         writer = replace(self.writer, insist=False)
         written = yield from writer.write(prompt, self.spelling.grammar(node), read, lambda _: None)
-        return written.value if written and parameter.allows(written.value) else value
+        if not written or not parameter.allows(written.value):
+            return value
+        comma = written.generated.text.encode().index(b",")
+        logprob = sum(pick.logprob for pick in written.generated.picks if pick.offset > comma)
+        return written.value if logprob > 2 * _SURE_VALUE else value
 
     def _mismatch(self, pattern: Any) -> Violation | None:
         """A regular expression for a quoted text is meant to match some of it."""

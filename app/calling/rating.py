@@ -19,8 +19,10 @@ def _log_odds(probability: float) -> float:
 
 def _unexplained(proposal: Proposal) -> tuple[float, float]:
     """The share of the request's words that neither a definition nor an argument accounts for, and their number."""
-    known = " ".join(f"{summary(d.function)} {parameter_text(d.function)} {' '.join(d.used)}" for d in proposal.drafts)
     said = set(terms(proposal.request.text))
+    # A value that swallows a whole first request explains nothing.
+    used = [text for d in proposal.drafts for text in d.used if proposal.request.turns or said - set(terms(text))]
+    known = " ".join([*(f"{summary(d.function)} {parameter_text(d.function)}" for d in proposal.drafts), *used])
     left = len(said - set(terms(known)))
     return left / max(len(said), 1), math.log1p(left)
 
@@ -64,9 +66,7 @@ def right_signals(proposal: Proposal, asked: float) -> Signals:
 def _is_plainly_asked(proposal: Proposal) -> bool:
     """Cases of which the fit has seen too few."""
     best, whole = proposal.candidates[0].signals, [draft for draft in proposal.drafts if not draft.missing]
-    # A value that swallows the whole request explains nothing.
-    has_more = bool(whole and whole[0].used and set(terms(proposal.request.text)) - set(terms(" ".join(whole[0].used))))
-    all_explained = has_more and not _unexplained(proposal)[0] and not best.get("only_asked_about")
+    all_explained = bool(whole and whole[0].used) and not _unexplained(proposal)[0] and not best.get("only_asked_about")
     return all_explained or best.get("taught_votes", 0.0) > 0.5 or len({draft.function.name for draft in whole}) > 1
 
 
