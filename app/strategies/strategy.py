@@ -21,6 +21,7 @@ from ..fits.fit import Fit, load_fit, softmax
 from ..mentions import english
 from ..mentions.mentions import Mentions
 from ..mentions.texts import clauses, narrowed
+from ..mentions.words import terms
 from ..retrieval.generative import ToolGen
 from ..retrieval.index import Index
 from ..retrieval.retriever import Query
@@ -100,12 +101,14 @@ def _is_certain(option: Option) -> bool:
     return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
 
 
-def _is_not_missing(option: Option) -> bool:
-    """The model's own value, most of which the request gives, though the definition's example may be the same."""
-    signals = option.signals
-    return bool(
-        signals["required"] and option.logprob > -1 and (signals.get("support", 0) >= 0.5 or "quoted" in signals)
-    )
+def _is_not_missing(parameter: Parameter, option: Option) -> bool:
+    """The model's own value, most of which the request gives, though the definition's example may be the same.
+
+    A placeholder is not given: "my_file", for "delete the file".
+    """
+    is_given = option.signals.get("support", 0) >= 0.5 or "quoted" in option.signals
+    is_placeholder = set(terms(f"{parameter.function.name} {parameter.name}")) & set(terms(str(option.value)))
+    return parameter.required and option.logprob > -1 and is_given and not is_placeholder
 
 
 def _own_order(parameter: Parameter, options: list[Option]) -> int | None:
@@ -212,7 +215,7 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         scores = [
-            max(score, _PRESENT if _is_not_missing(option) else -math.inf) + _CERTAIN * _is_certain(option)
+            max(score, _PRESENT if _is_not_missing(parameter, option) else -math.inf) + _CERTAIN * _is_certain(option)
             for score, option in zip(self.fit().value(rows), options, strict=True)
         ]
         if (first := _own_order(parameter, options)) is not None:
