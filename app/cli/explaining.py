@@ -38,4 +38,5 @@ def _explain_call(call: dict[str, Any]) -> None:
         wrote, returned = _shown(edit["wrote"]), _shown(edit["returned"])
         say(f"Edit of {edit['parameter']}: the model wrote {wrote}; {returned}, as {edit['why']}")
     if not call["edits"]:
-        say("No edits")
+        overruled = any(written["overruled"] for written in call["written"])
+        say("No edits" if overruled else "No edits, and the grammar overruled nothing")
