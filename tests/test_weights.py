@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from gramcall import ModelError, UnavailableError
+from gramcall.cli.model import convert as convert_command
 from gramcall.engine.embedder import Embedder
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Score, score
@@ -134,3 +135,12 @@ def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
     assert locate("granite-4.0-350m:Q6_K").path.name == "granite-4.0-350m.gguf"
     with pytest.raises(ModelError, match="one of Q8_0"):
         locate("granite-4.0-350m:q3")
+
+
+@pytest.mark.parametrize(("asked", "written"), [(None, "Q6_K"), ("Q6_K", "Q6_K"), ("Q8_0", "Q8_0")])
+def test_convert_puts_weights_where_their_name_finds_them(tmp_path, monkeypatch, asked, written):
+    monkeypatch.setenv("APP_MODELS_DIR", str(tmp_path))
+    monkeypatch.setattr("gramcall.weights.locate.locate_checkpoint", lambda name: tmp_path)
+    monkeypatch.setattr("gramcall.weights.convert.convert", lambda _, target, name, kind: target.write_text(kind))
+    convert_command("granite-4.0-350m", quantisation=asked)
+    assert locate(f"granite-4.0-350m:{written}", download=False).path.read_text() == written
