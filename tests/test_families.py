@@ -44,7 +44,8 @@ def speaking(tmp_path, template):
 
 
 def read(dialect, text, function):
-    return dialect.spelling.read_all(text.removeprefix(dialect.form.head(function.name)), function.compiled)
+    assert text.startswith(head := dialect.form.head(function.name))
+    return dialect.spelling.read_all(text.removeprefix(head), function.compiled)
 
 
 @pytest.fixture(params=TEMPLATES)
