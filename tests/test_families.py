@@ -44,7 +44,8 @@ def speaking(tmp_path, template):
 
 
 def read(dialect, text, function):
-    assert text.startswith(head := dialect.form.head(function.name))
+    head = dialect.form.head(function.name)
+    assert text.startswith(head)
     return dialect.spelling.read_all(text.removeprefix(head), function.compiled)
 
 
