@@ -1,5 +1,6 @@
 """The scheduler on a real model: its guards, and that its speed-ups leave answers alone."""
 
+import random
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from support import ADD, BASICS
 
 from gramcall import CallError, Catalog, ModelError, PromptTooLongError
 from gramcall.decoding.copying import Copying
+from gramcall.engine.batching import Piece, merged
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Generate, Proposal, Sampling, Score, generate, score
 from gramcall.grammar import call_grammar
@@ -86,6 +88,37 @@ def test_scores_do_not_depend_on_how_they_are_cut(engine):
     (tail,) = engine.run(score([Score(tokens[:-5], tokens[-5:])]))
     assert len(whole.logprobs) == len(tokens) - 1
     np.testing.assert_allclose(whole.logprobs[-5:], tail.logprobs, atol=0.1)
+
+
+def test_jobs_on_one_path_are_evaluated_once_and_score_as_they_do_alone(small):
+    merging, lone = (Engine(small, disk_cache=False) for _ in range(2))
+    start = merging.vocabulary.encode(PREAMBLE)
+    ends = [merging.vocabulary.encode_plain(text) for text in ("1, 2, 3, 4", "1, 2, 9, 9", "7, 8")]
+    jobs = [Score(start, end) for end in ends] + [Score(start[:-5], start[-5:])]
+    together = merging.run(score(jobs))
+    paths = {tuple((start + end)[:size]) for end in ends for size in range(1, len(start + end))}
+    assert merging.work.tokens == len(paths)
+    for job, result in zip(jobs, together, strict=True):
+        assert result.logprobs == pytest.approx(lone.run(score([job]))[0].logprobs, abs=0.25)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_merged_batch_gives_each_sequence_its_own_tokens_in_order(seed):
+    chance = random.Random(seed)
+    stems = [chance.choice([None, (), (1,), (2,)]) for _ in range(8)]
+    pieces = [
+        Piece(number, len(stem or ()), chance.choices([1, 2], k=chance.randint(1, 5)), chance.randint(0, 1), stem)
+        for number, stem in enumerate(stems)
+    ]
+    nodes, places = merged(pieces)
+    assert [nodes[place].token for place in places] == [token for piece in pieces for token in piece.tokens]
+    for piece in pieces:
+        own = [node for node in nodes if piece.sequence in node.sequences]
+        assert [(node.position, node.token) for node in own] == list(enumerate(piece.tokens, piece.start))
+        assert own[-1].gives_logits >= piece.outputs
+    roots = [piece.sequence if piece.stem is None else piece.stem for piece in pieces]
+    starts = {(r, *p.tokens[: n + 1]) for r, p in zip(roots, pieces, strict=True) for n in range(len(p.tokens))}
+    assert len(nodes) == len(starts)
 
 
 def test_a_seed_repeats_and_another_differs(engine):

@@ -12,7 +12,7 @@ import numpy as np
 from ..decoding.spelling import Spelling
 from ..decoding.weighing import UNSEEN, Prompt, Scales, Weighed
 from ..decoding.writing import Writer, Written
-from ..engine.jobs import Score, Task, score
+from ..engine.jobs import Score, Task, both, score
 from ..engine.vocabulary import Vocabulary
 from ..fits.fit import squashed
 from ..mentions import english
@@ -50,7 +50,9 @@ class Asking:
         prompt, key = self._at_key(opening, parameter, before)
         return prompt.plus(key)
 
-    def key_logprob(self, parameter: Parameter, before: dict[str, Any]) -> Task[float]:
+    def _key_logprob(self, parameter: Parameter, before: dict[str, Any]) -> Task[float]:
+        if parameter.required:
+            return 0.0
         prompt, key = self._at_key(self.opening, parameter, before)
         (scored,) = yield from score([Score(prompt.tokens, key[: max(len(key) - 1, 1)], keep=prompt.keep)])
         return sum(scored.logprobs)
@@ -60,9 +62,9 @@ class Asking:
         return float(np.logaddexp.reduce([UNSEEN, *found]))
 
     def options(
-        self, parameter: Parameter, listed: list[Option], before: dict[str, Any], key: float
-    ) -> Task[list[Option]]:
-        """The likeliest, each with the model's signals."""
+        self, parameter: Parameter, listed: list[Option], before: dict[str, Any]
+    ) -> Task[tuple[list[Option], float]]:
+        """The likeliest, each with the model's signals; and the log-probability of the parameter's key."""
         prompt, spell = self._at_value(self.opening, parameter, before), self.spelling.of
         listed = sorted(listed, key=lambda option: not option.places)
         texts = [text for option in listed[:_MOST_LISTED] for text in spell(option.value)]
@@ -71,13 +73,11 @@ class Asking:
         copies = {spell(self.mentions.text[slice(*places[0])])[0]: places for places in phrases.values()}
         blanks = [] if parameter.is_closed else [*spell(None), *spell("")]
         scales = Scales(self.vocabulary, [*texts, *blanks], [*copies, *rest], closed=parameter.is_closed, idle=blanks)
-        weighed, options = Weighed(stray=0.0), listed[:_MOST_LISTED]
-        if texts or copies:
-            quoted = parameter.takes_text or all(isinstance(option.value, str) for option in listed)
-            opening = self.spelling.text_opening if quoted else self.spelling.number_opening * parameter.takes_number
-            weighed = yield from scales.weigh(
-                prompt, _MARGIN, _FLOOR if parameter.required else _FLOOR_IF_OPTIONAL, opening
-            )
+        quoted = parameter.takes_text or all(isinstance(option.value, str) for option in listed)
+        opening = self.spelling.text_opening if quoted else self.spelling.number_opening * parameter.takes_number
+        floor, options = _FLOOR if parameter.required else _FLOOR_IF_OPTIONAL, listed[:_MOST_LISTED]
+        weighing = scales.weigh(prompt, _MARGIN, floor, opening) if texts or copies else _nothing_to_weigh()
+        weighed, key = yield from both(weighing, self._key_logprob(parameter, before))
         for text in weighed.paths.keys() - {*texts, *blanks}:
             option = rest.get(text) or Option(self.mentions.text[slice(*copies[text][0])], "copy", list(copies[text]))
             options += [option] * (option not in options and parameter.allows(option.value))
@@ -101,7 +101,7 @@ class Asking:
                 "null": squashed(self._total(weighed, None)) * bool(blanks and weighed.paths),
                 "blank": squashed(self._total(weighed, "")) * bool(blanks and weighed.paths),
             }
-        return options
+        return options, key
 
     def _note(self, option: Option, weighed: Weighed, parameter: Parameter) -> None:
         option.logprob = self._total(weighed, option.value)
@@ -194,6 +194,11 @@ class Asking:
         size = len(self.vocabulary.text(tokens[:-1] or tokens))
         owed = sum(pick.logprob for pick in written.generated.picks if pick.offset < size) - sum(unasked.logprobs)
         return Option(written.value, "written", [], {"owed": squashed(owed), "cut": written.cut}, logprob)
+
+
+def _nothing_to_weigh() -> Task[Weighed]:
+    yield from ()
+    return Weighed(stray=0.0)
 
 
 def _is_miscopied(written: Any, copy: Option) -> bool:

@@ -10,7 +10,7 @@ from ..conversation import Call, Message
 from ..decoding.spelling import Spelling
 from ..decoding.weighing import Prompt, Weighed, odds
 from ..decoding.writing import Writer
-from ..engine.jobs import Task, together
+from ..engine.jobs import Task, both, together
 from ..engine.vocabulary import Vocabulary
 from ..fits.fit import softmax, squashed
 from ..mentions.mentions import Mentions
@@ -92,8 +92,8 @@ class Filler:
         if optional := [parameter for parameter in self._parameters if not parameter.required]:
             texts = (self._form.spelling.before(draft.arguments), self._form.spelling.whole(draft.arguments))
             going_on, ending = (self._opening.plus(self._form.vocabulary.encode_plain(text)).tokens for text in texts)
-            more = yield from odds(going_on, ending, self._opening.keep)
-            self._settle((yield from together(map(self._weigh, optional))), more)
+            weighings = together(map(self._weigh, optional))
+            self._settle(*(yield from both(weighings, odds(going_on, ending, self._opening.keep))))
         arguments: dict[str, Any] = {}
         for parameter in (parameter for parameter in self._parameters if parameter.name in draft.arguments):
             chosen = draft.arguments[parameter.name]
@@ -110,8 +110,7 @@ class Filler:
 
     def _weigh(self, parameter: Parameter) -> Task[_Weighing]:
         before, listed = dict(self._draft.arguments), self._listed[parameter.name]
-        key = 0.0 if parameter.required else (yield from self._asking.key_logprob(parameter, before))
-        options = yield from self._asking.options(parameter, listed, before, key)
+        options, key = yield from self._asking.options(parameter, listed, before)
         common, taken = about_parameter(parameter, self._mentions, listed), list(self._draft.spans.values())
         for option in options:
             as_written = [span for span in option.places if self._mentions.own[slice(*span)] == option.wrote]

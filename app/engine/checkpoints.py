@@ -15,6 +15,8 @@ _WORTH_A_STOP = 8
 
 
 class Checkpoints(Prefixes):
+    merges = False
+
     def __init__(self, context: Context, on_disk: bool) -> None:
         super().__init__(context, on_disk)
         # For each busy sequence, the lengths at which it is still to be copied.

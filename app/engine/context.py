@@ -14,21 +14,12 @@ from numpy.typing import NDArray
 
 from ..errors import CallError, ModelError
 from . import forking
+from .batching import Piece, merged
 from .model import Model, last_error
 
 Floats = NDArray[np.float32]
 # Each context uses every core, and two at once would spin against each other.
 _computing = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Piece:
-    """Tokens for one sequence. The last `outputs` of them give logits."""
-
-    sequence: int
-    start: int
-    tokens: list[int]
-    outputs: int
 
 
 @dataclass
@@ -64,7 +55,8 @@ class Context:
         self.batch_size: int = llama.llama_n_batch(self.handle)
         self.work = Work()
         self._memory = llama.llama_get_memory(self.handle)
-        self._batch = llama.llama_batch_init(self.batch_size, 0, 1)
+        self._batch = llama.llama_batch_init(self.batch_size, 0, self.sequences)
+        self._places: list[int] = []
         self.close = weakref.finalize(self, _free, self.handle, self._batch, model)
         self.close.atexit = False  # another thread may still be decoding
 
@@ -78,32 +70,31 @@ class Context:
 
     def decode(self, pieces: list[Piece]) -> bool:
         """False if the cache has no room, in which case it is unchanged."""
-        batch, index = self._batch, 0
-        if not 0 < sum(len(piece.tokens) for piece in pieces) <= self.batch_size:
+        batch, (nodes, self._places) = self._batch, merged(pieces)
+        if not 0 < len(nodes) <= self.batch_size:
             raise ValueError(f"a batch must hold 1 to {self.batch_size} tokens")
-        for piece in pieces:
-            for offset, token in enumerate(piece.tokens):
-                batch.token[index], batch.pos[index] = token, piece.start + offset
-                batch.n_seq_id[index], batch.seq_id[index][0] = 1, piece.sequence
-                batch.logits[index] = offset >= len(piece.tokens) - piece.outputs
-                index += 1
-        batch.n_tokens = index
+        for index, node in enumerate(nodes):
+            batch.token[index], batch.pos[index], batch.logits[index] = node.token, node.position, node.gives_logits
+            batch.n_seq_id[index] = len(node.sequences)
+            for number, sequence in enumerate(node.sequences):
+                batch.seq_id[index][number] = sequence
+        batch.n_tokens = len(nodes)
         with _computing:
             started = time.perf_counter()
             forking.note_use()
             status = llama.llama_decode(self.handle, batch)
-            seconds, outputs = time.perf_counter() - started, sum(piece.outputs for piece in pieces)
+            seconds, outputs = time.perf_counter() - started, sum(node.gives_logits for node in nodes)
         self.work.seconds += seconds
-        self.work.output_seconds += seconds * outputs / index
+        self.work.output_seconds += seconds * outputs / len(nodes)
         self.work.outputs += outputs * (status == 0)
         if status not in (0, 1):
             raise CallError(f"llama.cpp could not evaluate a batch (status {status})")
-        self.work.tokens += index * (status == 0)
+        self.work.tokens += len(nodes) * (status == 0)
         return bool(status == 0)
 
     def logits(self, index: int) -> Floats:
-        """A view, which the next `decode` overwrites."""
-        return _view(llama.llama_get_logits_ith(self.handle, index), self.model.vocabulary.size)
+        """For a token, counted through all the pieces. A view, which the next `decode` overwrites."""
+        return _view(llama.llama_get_logits_ith(self.handle, self._places[index]), self.model.vocabulary.size)
 
     def embedding(self, sequence: int) -> Floats:
         return _view(llama.llama_get_embeddings_seq(self.handle, sequence), self.model.width).copy()

@@ -11,7 +11,8 @@ from ..conversation import valid_text
 from ..errors import ModelError
 from ..storage.cache import file_identity
 from . import forking
-from .context import Context, Floats, Piece
+from .batching import Piece
+from .context import Context, Floats
 from .model import Model, usable_cores
 
 # Attention in a batch is computed over all its texts, so small batches are faster.

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
@@ -143,3 +144,10 @@ def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
             return [finished[number] for number in running]
         results = iter((yield [job for jobs in asked.values() for job in jobs]))
         answers = {number: [next(results) for _ in jobs] for number, jobs in asked.items()}
+
+
+def both(first: Task[T], second: Task[U]) -> Task[tuple[T, U]]:
+    """`together`, for results of two kinds."""
+    tasks: list[Task[Any]] = [first, second]
+    one, other = yield from together(tasks)
+    return one, other

@@ -1,6 +1,6 @@
 """Which tokens each sequence of the KV cache holds. Idle sequences are the prefix cache; the disk backs it."""
 
-from itertools import count, pairwise
+from itertools import accumulate, count, pairwise
 
 import llama_cpp as llama
 import numpy as np
@@ -19,13 +19,15 @@ _TOO_LONG_TO_DROP = 1200
 
 
 class Prefixes:
+    # Whether one evaluated token may serve several sequences.
+    merges = True
+
     def __init__(self, context: Context, on_disk: bool) -> None:
         self._context = context
         self._scratch = slots = context.sequences - 1
         self._tokens = np.full((slots, context.size), -1, np.int32)
-        # Shared cells have the same number in each sequence.
+        # A cell is numbered by the tokens up to it, so a shared one has the same number in each sequence.
         self._cells = np.full((slots, context.size), -1, np.int64)
-        self._next_cell = 0
         self.lengths = [0] * slots
         self._busy: set[int] = set()
         self._used = [0] * slots
@@ -90,9 +92,9 @@ class Prefixes:
 
     def extend(self, slot: int, tokens: list[int]) -> None:
         span = slice(self.lengths[slot], self.lengths[slot] + len(tokens))
+        last = int(self._cells[slot, span.start - 1]) if span.start else 0
         self._tokens[slot, span] = tokens
-        self._cells[slot, span] = np.arange(self._next_cell, self._next_cell + len(tokens))
-        self._next_cell += len(tokens)
+        self._cells[slot, span] = list(accumulate(tokens, lambda *pair: hash(pair), initial=last))[1:]
         self.lengths[slot] += len(tokens)
 
     def truncate(self, slot: int, length: int) -> None:

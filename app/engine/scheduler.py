@@ -1,17 +1,19 @@
 """Continuous batching: jobs join and leave between steps, and each step is one llama.cpp batch."""
 
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from ..errors import CallError, PromptTooLongError
+from .batching import Piece
 from .checkpoints import prefixes_for
-from .context import Context, Piece
+from .context import Context
 from .decoding import Generating, Peeking, Scoring
 from .jobs import Job, Peek, Score
 from .judge import Judges
 
 # Logits in one batch: 50 MB, which is 82 rows with Qwen's vocabulary.
 _MOST_LOGITS = 12_500_000
-# A job waits a step for another that is evaluating at least this much more of its prefix.
+# Where tokens cannot be merged, a job waits for another that is evaluating this much more of its prefix.
 _WORTH_WAITING = 8
 # The share of the cache at which no task is begun: those in hand still need room to grow.
 _FULL = 0.5
@@ -28,6 +30,8 @@ class Run:
     is_long: bool = False
     slot: int | None = None
     evaluated: int = 0
+    # The tokens of its latest piece that another run's had already.
+    shared: int = 0
     error: CallError | None = None
 
 
@@ -61,11 +65,12 @@ class Scheduler:
 
     def is_full_for(self, batch: object) -> bool:
         """Whether its jobs in hand fill the next step, or most of the cache. More would push their prefixes out."""
-        owed, held = 0, []
-        for run in (run for run in self._runs if run.batch is batch and (batch or not run.is_long)):
+        owed, held, previous = 0, [], list[int]()
+        runs = (run for run in self._runs if run.batch is batch and (batch or not run.is_long))
+        for run in sorted(runs, key=lambda run: run.state.tokens):
             tokens, slot = run.state.tokens, run.slot
             held.append(self._prefixes.longest(tokens) if slot is None else (slot, self._prefixes.lengths[slot]))
-            owed += len(tokens) - held[-1][1]
+            owed, previous = owed + len(tokens) - max(held[-1][1], len(commonprefix([previous, tokens]))), tokens
         return owed >= self._context.batch_size or owed + self._prefixes.cells_in(held) > _FULL * self._context.size
 
     def cancel(self, run: Run) -> None:
@@ -110,7 +115,8 @@ class Scheduler:
         wanted = run.state.tokens[: run.state.first_output]
         if not self._prefixes.has_idle or (self._crowd is not None and len(running) >= self._crowd):
             return
-        soon = self._prefixes.longest(wanted)[1] + _WORTH_WAITING
+        worth_waiting = self._context.batch_size if self._prefixes.merges else _WORTH_WAITING
+        soon = self._prefixes.longest(wanted)[1] + worth_waiting
         ahead = (other for other in running if other.slot is not None and self._prefixes.lengths[other.slot] < soon)
         if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in ahead):
             return
@@ -141,19 +147,26 @@ class Scheduler:
             if held and run is held[0]:
                 share = max((self._context.batch_size - room) // 3, _LONG_BESIDE) if planned else _LONG_ALONE
                 room = min(room, share)
-            if room == 0 or outputs == 0:
-                continue
-            start, first = self._prefixes.lengths[run.slot], run.state.first_output
-            end = min(start + room, first + outputs, self._prefixes.before_step(run.slot, first, bool(run.state.draft)))
-            tokens = (run.state.tokens + run.state.draft)[start:end]
-            piece = Piece(run.slot, start, tokens, max(start + len(tokens) - first, 0))
-            planned.append((run, piece))
-            room, outputs = room - len(tokens), outputs - piece.outputs
+            if (piece := self._piece(run, room, outputs, [piece for _, piece in planned])).tokens:
+                planned.append((run, piece))
+                room, outputs = room - len(piece.tokens) + run.shared, outputs - piece.outputs
         return planned
+
+    def _piece(self, run: Run, room: int, outputs: int, others: list[Piece]) -> Piece:
+        """What it shares with one of the `others` takes no room."""
+        assert run.slot is not None
+        state, start, first = run.state, self._prefixes.lengths[run.slot], run.state.first_output
+        end = min(first + outputs, self._prefixes.before_step(run.slot, first, bool(state.draft)))
+        tokens = (state.tokens + state.draft)[start:end]
+        stem = tuple(state.tokens[:start]) if self._prefixes.merges else None
+        alike = (other for other in others if stem is not None and other.start == start and other.stem == stem)
+        run.shared = max((len(commonprefix([other.tokens, tokens])) for other in alike), default=0)
+        tokens = tokens[: run.shared + room]
+        return Piece(run.slot, start, tokens, max(start + len(tokens) - first, 0), stem)
 
     def _advance(self, run: Run, piece: Piece, rows: range) -> None:
         state, slot = run.state, piece.sequence
-        run.evaluated += len(piece.tokens)
+        run.evaluated += len(piece.tokens) - run.shared
         self._prefixes.extend(slot, piece.tokens)
         if piece.start < max(state.job.keep, default=0):
             self._prefixes.store(slot, state.tokens, state.job.keep)

@@ -180,7 +180,8 @@ def _after_edit(race: Race) -> None:
 
 def _plain_rate(race: Race) -> None:
     """One prompt of 512 tokens in one batch, as llama-bench's pp512 measures it."""
-    from ..engine.context import Context, Piece
+    from ..engine.batching import Piece
+    from ..engine.context import Context
     from ..engine.model import Model
 
     context = Context(Model(Path(race.model)), _PLAIN_TOKENS, race.threads, 1, _PLAIN_TOKENS)

@@ -16,7 +16,7 @@ from ..decoding.weighing import Prompt, Weighed
 from ..decoding.writing import Writer
 from ..dialects import Dialect
 from ..engine.context import Floats
-from ..engine.jobs import Sampling, Task
+from ..engine.jobs import Sampling, Task, both
 from ..fits.fit import Fit, load_fit, softmax
 from ..mentions import english
 from ..mentions.mentions import Mentions
@@ -238,8 +238,13 @@ class Strategy(ABC):
         filler = Filler(self, judge or self.judge, writer, mentions, function, earlier, proposal.thought)
         if proposal.nearness is not None:
             filler.adviser = Advice(options.lessons.habits, mentions, proposal.nearness)
-        willingness = 0.0 if earlier else (yield from self.willingness(filler.shown, filler.messages, proposal.thought))
         # The fit knows first calls. A model that was trained to make several follows its own pattern better.
         weighing = options.uses("leaning") and options.uses("checking") and not (earlier and self.converses)
-        draft = yield from (filler.fill() if weighing else filler.fill_at_once(options.uses("checking")))
+        filling = filler.fill() if weighing else filler.fill_at_once(options.uses("checking"))
+        if earlier:
+            draft, willingness = (yield from filling), 0.0
+        else:
+            draft, willingness = yield from both(
+                filling, self.willingness(filler.shown, filler.messages, proposal.thought)
+            )
         return replace(draft, willingness=willingness, messages=filler.messages, shown=filler.shown)
