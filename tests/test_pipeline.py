@@ -122,15 +122,11 @@ def _first(value):
     if isinstance(value, dict):
         lists = {key: options if isinstance(options, list) else [options] for key, options in value.items()}
         return {key: _first(options[0]) for key, options in lists.items() if options and "" not in options}
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
     return [_first(item) for item in value] if isinstance(value, list) else value
 
 
-def _in_order(value, node):
-    """With an object's keys as they are declared, which is the only order that the grammar has."""
-    members = getattr(node.shapes[0], "members", None)
-    return {m.name: _in_order(value[m.name], m.node) for m in members if m.name in value} if members else value
+def _whole_numbers(value):
+    return json.loads(json.dumps(value), parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
 
 
 def _right_answers(name):
@@ -163,7 +159,7 @@ def test_no_right_answer_is_changed(scripted, name, known):
     caller, changed = scripted.caller(require_call=True, context_size=32768), []
     for text, context, called, arguments in _right_answers(name):
         if not (called.compiled.violation(arguments) or called.compiled.left_out):
-            arguments = _in_order(arguments, called.compiled.root)
+            arguments = _whole_numbers(called.compiled.conform(arguments))
             scripted.answers = {text: [(called.name, arguments)]}
             result = caller.call(text, functions=[called], context=context)
             # A copy is spelled in the request's case, which is an Edit, and which BFCL does not count.

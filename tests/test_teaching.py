@@ -11,6 +11,7 @@ from support import ADD, BASICS, GREET, WEATHER, function, load, run_app, save
 
 from gramcall import Call, Caller, Catalog, DefinitionWarning, InputError
 from gramcall.batch.output import write_sheet
+from gramcall.strategies.tuned import answer_text
 from gramcall.teaching.examples import read_examples
 from gramcall.teaching.swapping import multiplied
 
@@ -98,6 +99,14 @@ def test_review_takes_the_least_sure_first_and_goes_on_later(tmp_path):
     run_app(*command, stdin="c\nadd_numbers\nx\n2\nc\nadd_numbers\n1\n2\nd\nq\n")
     run_app(*command, stdin="a\n")
     assert load(tmp_path / "e.jsonl") == [example("Sum", "add_numbers", a=1, b=2), example("Eh"), results[0]]
+
+
+def test_an_example_is_taught_with_its_keys_in_the_order_that_the_grammar_has():
+    inner = {"type": "object", "properties": {"x": {"type": "integer"}, "y": {"type": "integer"}}}
+    catalog = Catalog([function("move", "Move a piece.", piece="string", to=inner)])
+    given = {"prompt": "Move to 1, 2 the rook", "name": "move", "parameters": {"to": {"y": 2, "x": 1}, "piece": "rook"}}
+    (example,) = read_examples([given], catalog)
+    assert answer_text(example.calls[0]) == 'move {"piece": "rook", "to": {"x": 1, "y": 2}}\n'
 
 
 def test_swapped_values_stay_true_to_their_requests():

@@ -73,7 +73,7 @@ class Schema:
         return Violation(tuple(error.absolute_path), error.message, error.instance, str(error.validator))
 
     def conform(self, value: Any) -> Any:
-        """Write each `number` as a float and each `integer` as an int, at any depth."""
+        """As the grammar writes it, at any depth: a `number` a float, an `integer` an int, keys as declared."""
         return _conform(value, [self.root])
 
 
@@ -84,7 +84,8 @@ def _conform(value: Any, nodes: list[Node]) -> Any:
             arrays = [shape for shape in shapes if isinstance(shape, Array)]
             return [_conform(item, _item_nodes(arrays, index)) for index, item in enumerate(value)]
         objects = [shape for shape in shapes if isinstance(shape, Object) and _could_be(value, shape)]
-        return {key: _conform(item, _member_nodes(objects, key)) for key, item in value.items()}
+        declared = [member.name for shape in objects[:1] for member in shape.members if member.name in value]
+        return {key: _conform(value[key], _member_nodes(objects, key)) for key in dict.fromkeys([*declared, *value])}
     types = {kind for node in nodes for kind in node.types}
     if type(value) is int and "number" in types and "integer" not in types:
         return float(value) if abs(value) <= _EXACT_AS_FLOAT else value

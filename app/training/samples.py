@@ -103,4 +103,5 @@ class Samples:
 
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
         function, messages = self.catalog[step.name], turns.as_request(task, before).messages
-        return self._writing(*strategy_for(self.dialect).practice(function, messages, Call(step.name, step.parameters)))
+        call = Call(step.name, function.compiled.conform(step.parameters))
+        return self._writing(*strategy_for(self.dialect).practice(function, messages, call))

@@ -42,7 +42,7 @@ from .train import CHECKPOINT, prepare_folder, start_accelerator
 
 _BATCH_SIZE = 8
 # Fewer examples than this are multiplied.
-_ENOUGH = 400
+_ENOUGH = 700
 _FEWEST_EXAMPLES, _MOST_HELD_OUT = 5, 100
 log = logging.getLogger("gramcall")
 
