@@ -30,6 +30,13 @@ def test_a_value_that_the_model_is_sure_of_is_left_alone(scripted, text, definit
     assert (repr(result.parameters), result.edits) == (repr(arguments), ())
 
 
+def test_words_serve_twice_where_the_model_is_sure_of_both(scripted):
+    optional = {"type": "string", "optional": True}
+    scripted.says("Geneva", ("get_rates", arguments := {"canton": "Geneva", "town": "Geneva"}))
+    caller = scripted.caller([function("get_rates", "Get the tax rates.", canton=optional, town=optional)])
+    assert caller.call("Get the tax rates in Geneva").parameters == arguments
+
+
 def test_a_copy_in_another_case_is_an_edit(scripted):
     scripted.says("Weather in mcMurdo", ("get_weather", {"city": "McMurdo"}))
     result = scripted.caller([WEATHER]).call("Weather in mcMurdo")
@@ -150,12 +157,8 @@ def _right_answers(name):
 @needs_shared
 @pytest.mark.slow
 @pytest.mark.filterwarnings("ignore::gramcall.DefinitionWarning")
-@pytest.mark.parametrize(
-    ("name", "known"),
-    [("left-alone", 0), ("simple_python", 0), ("multiple", 0), ("live_simple", 1), ("live_multiple", 1)],
-)
-def test_no_right_answer_is_changed(scripted, name, known):
-    """The `known` changes are to optional values."""
+@pytest.mark.parametrize("name", ["left-alone", "simple_python", "multiple", "live_simple", "live_multiple"])
+def test_no_right_answer_is_changed(scripted, name):
     caller, changed = scripted.caller(require_call=True, context_size=32768), []
     for text, context, called, arguments in _right_answers(name):
         if not (called.compiled.violation(arguments) or called.compiled.left_out):
@@ -170,4 +173,4 @@ def test_no_right_answer_is_changed(scripted, name, known):
                 for key, got in returned.items()
                 if got != str(wrote.get(key)).lower()
             ]
-    assert len(changed) == known, changed
+    assert not changed

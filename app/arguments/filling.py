@@ -46,6 +46,8 @@ class Adviser(Protocol):
 
 # Each option's log-odds against leaving the parameter out.
 Judge = Callable[[Parameter, list[Option]], list[float]]
+# A judge adds this for an option that nothing is to overrule.
+CERTAIN = 30
 
 
 @dataclass
@@ -138,9 +140,14 @@ class Filler:
         )
 
     def _settle(self, weighings: list[_Weighing], more: float = 0.0) -> None:
-        """Take the best set of options in which no words serve twice."""
+        """Take the best set of options in which no words serve twice, unless both uses are certain."""
         best_key = max(weighing.key for weighing in weighings)
         assignments: list[tuple[float, tuple[Option | None, ...]]] = [(0.0, ())]
+        certain: set[int] = set()
+
+        def excludes(option: Option | None, other: Option | None) -> bool:
+            return bool(option and other and _clash(option, other)) and not {id(option), id(other)} <= certain
+
         for weighing in weighings:
             parameter, options = weighing.parameter, weighing.options
             rivals = [(o, other.key) for other in weighings if other is not weighing for o in other.options]
@@ -155,11 +162,12 @@ class Filler:
             scored += [] if options and parameter.required and self._writer.insist else [(0.0, None)]
             shares = zip(scored, softmax([score for score, _ in scored]), strict=True)
             self._draft.weighed[parameter.name] = [(o and o.value, share) for (_, o), share in shares]
+            certain |= {id(option) for score, option in scored if score > CERTAIN / 2}
             grown = [
                 (total + score, (*chosen, option))
                 for total, chosen in assignments
                 for score, option in scored
-                if not any(option and other and _clash(option, other) for other in chosen)
+                if not any(excludes(option, other) for other in chosen)
             ]
             assignments = sorted(grown, key=lambda assignment: -assignment[0])[:_ASSIGNMENTS_KEPT]
         self._draft.certainty *= softmax([total for total, _ in assignments])[0]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..arguments.draft import Draft
-from ..arguments.filling import Filler, Judge
+from ..arguments.filling import CERTAIN, Filler, Judge
 from ..arguments.options import Option, Parameter
 from ..catalog import Function
 from ..conversation import Call, Message, Request
@@ -17,7 +17,7 @@ from ..decoding.writing import Writer
 from ..dialects import Dialect
 from ..engine.context import Floats
 from ..engine.jobs import Sampling, Task, both
-from ..fits.fit import Fit, load_fit, softmax
+from ..fits.fit import Fit, load_fit, softmax, squashed
 from ..mentions import english
 from ..mentions.mentions import Mentions
 from ..mentions.texts import clauses, narrowed
@@ -34,7 +34,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_CERTAIN, _OWN_ORDER, _PRESENT = 30, 2, 0.5
+_OWN_ORDER, _PRESENT, _WANTED_KEY = 2, 0.5, -1.1
 
 
 @dataclass(frozen=True)
@@ -98,7 +98,9 @@ def _is_certain(option: Option) -> bool:
     if signals["required"] and (signals.get("finds_something") or is_given):
         return True
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
-    return option.logprob > -2e-4 and option.signals.get("key", 0.0) > -1.1 and from_request
+    # The keys of a long form share their probability.
+    is_wanted = signals["key"] > min(_WANTED_KEY, squashed(math.log(signals["alone"])))
+    return option.logprob > -2e-4 and is_wanted and from_request
 
 
 def _is_not_missing(parameter: Parameter, option: Option) -> bool:
@@ -215,7 +217,7 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         scores = [
-            max(score, _PRESENT if _is_not_missing(parameter, option) else -math.inf) + _CERTAIN * _is_certain(option)
+            max(score, _PRESENT if _is_not_missing(parameter, option) else -math.inf) + CERTAIN * _is_certain(option)
             for score, option in zip(self.fit().value(rows), options, strict=True)
         ]
         if (first := _own_order(parameter, options)) is not None:
