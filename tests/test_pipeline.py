@@ -84,6 +84,15 @@ def test_a_second_request_is_noted_or_made(scripted):
     assert caller.call(text, multi=True).calls == tuple(Call(*call) for call in calls)
 
 
+def test_each_of_two_whole_requests_is_shown_to_the_model_alone(scripted):
+    calls = [("get_weather", {"city": "Oslo"}), ("start_timer", {"minutes": 5})]
+    for text, call in zip(("weather in Oslo", "timer for 5"), calls, strict=True):
+        scripted.says(text, call)
+    result = scripted.caller([WEATHER, TIMER]).call("Get the weather in Oslo. Start a timer for 5 minutes", multi=True)
+    assert result.calls == tuple(Call(*call) for call in calls)
+    assert any("Get the weather in Oslo<" in prompt for prompt in scripted.prompts)
+
+
 def test_a_call_under_the_wanted_confidence_keeps_its_draft(scripted):
     scripted.says("Add the numbers 2 and 3", ("add_numbers", {"a": 2, "b": 3}))
     result = scripted.caller(BASICS, min_confidence=1).call("Add the numbers 2 and 3")

@@ -19,6 +19,7 @@ from .result import Result
 from .resuming import resumed
 from .runtime import Runtime
 from .shortlisting import shortlist
+from .splitting import Rated, apart, as_one
 from .verifying import as_taught, verify, with_instance
 
 Watch = Callable[[Proposal], None]
@@ -89,11 +90,21 @@ class Pipeline:
         calls = options.lessons.answer(request, catalog)
         if calls or (calls is not None and not options.require_call):
             return as_taught(request, calls if options.multi else calls[:1])
+        decide = partial(self._rated, catalog)
+        first = yield from decide(request, options, watch)
+        final = yield from as_one(first, decide)
+        if watch and final is not first:
+            watch(final.proposal)
+        return verify(*final)
+
+    def _rated(self, catalog: Catalog, request: Request, options: Options, watch: Watch | None = None) -> Task[Rated]:
         strategy, started = self._strategy(options), time.perf_counter()
         proposal = yield from self.shortlisted(request, catalog, options)
         proposal.seconds["ranking"] = time.perf_counter() - started
         if watch:
             watch(proposal)
-        yield from strategy.propose(proposal)
+        if not (rated := (yield from apart(proposal, partial(self._rated, catalog)))):
+            yield from strategy.propose(proposal)
+            rated = Rated(proposal, *(proposal.rating or rate(strategy.fit(leans_on_examples(proposal)), proposal)))
         proposal.seconds["values"] = time.perf_counter() - started - sum(proposal.seconds.values())
-        return verify(proposal, *(proposal.rating or rate(strategy.fit(leans_on_examples(proposal)), proposal)))
+        return rated

@@ -92,6 +92,7 @@ CLAUSE_END = re.compile(
 )
 SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
 JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")
+BARE_AND = _any_case(r"and (?!then|also)")
 GIVING_UP = _any_case(r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b")
 
 

@@ -11,6 +11,7 @@ from ..decoding.weighing import Prompt, Scales, odds
 from ..engine.jobs import Generate, Score, Task, generate, score
 from ..fits.fit import squashed
 from ..mentions import english
+from ..mentions.words import overlap
 from .strategy import MOST_CALLS, Proposal, Strategy
 
 _THINKING_TOKENS, _THOUGHT_ABOUT = 512, 5
@@ -18,8 +19,8 @@ _LONGEST_DESCRIPTION = 240
 # With this lead in the ranking, the model is not asked which function.
 _CLEAR_LEAD = 0.15
 _MARGIN, _FLOOR = 5.0, -14.0
-# The log-odds of another call at which one is tried.
-_MORE = -1.0
+# The log-odds at which another call is taken. And at which one with new values is: in a whole request, and in a part.
+_MORE, _MAYBE_MORE, _MAYBE_MORE_IN_A_PART = -1.0, -9.0, -5.0
 # Small models seldom decline in words, but they will name a function that stands for doing so.
 _REPLY = Function(name="reply_in_words", description="For small talk, or any request that no other function is for.")
 
@@ -28,6 +29,15 @@ class _Brief(Function):
     def as_openai_tool(self) -> dict[str, object]:
         summary = {"name": self.name, "description": self.description[:_LONGEST_DESCRIPTION]}
         return {"type": "function", "function": summary}
+
+
+def _takes_new_words(draft: Draft, earlier: Sequence[Draft]) -> bool:
+    """Whether it has new values, each from words that no earlier call took."""
+    new = [name for name, value in draft.arguments.items() if all(value != d.arguments.get(name) for d in earlier)]
+    taken = [span for other in earlier for span in other.spans.values()]
+    return bool(new) and all(
+        name in draft.spans and not any(overlap(draft.spans[name], span) for span in taken) for name in new
+    )
 
 
 class Native(Strategy):
@@ -113,26 +123,36 @@ class Native(Strategy):
         made, parts = {call.name for call in proposal.request.calls_made}, (yield from self.parts(proposal))
         if not self.dialect.converses:  # never trained to call, it prefers words whatever it is asked
             proposal.signals["willing"] = math.nan
-        if options.multi and len(parts) > 1 and not made:
-            yield from self.draft_parts(proposal, parts)
+        if options.multi and not made:
+            yield from self.draft_parts(proposal, parts) if len(parts) > 1 else self._draft_series(proposal, best)
             return
         # Unreminded, a small model stops after one result.
         pending = [function for function, _ in parts if function.name not in made] if made else []
         first = yield from self.fill(proposal, next(iter(pending), best))
         if made and not (pending or options.require_call) and first.willingness < 0:
             return  # it has the results that it wanted
-        proposal.drafts += (yield from self._with_more(proposal, first)) if options.multi and not made else [first]
-        if not (options.multi or made or first.missing):
+        proposal.drafts.append(first)
+        if not (made or first.missing):
             other = next((function for function, _ in parts if function.name != best.name), None)
             proposal.left_out = other or (best if (yield from self._another(proposal, [first], 0.0)) else None)
 
     def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
-        return (yield from self._with_more(proposal, (yield from self.fill(proposal, function))))
+        first = yield from self.fill(proposal, function)
+        return (yield from self._with_more(proposal, first, _MAYBE_MORE_IN_A_PART))
 
-    def _with_more(self, proposal: Proposal, first: Draft) -> Task[list[Draft]]:
+    def _draft_series(self, proposal: Proposal, function: Function) -> Task[None]:
+        """A weighed first call may take the values of a later one, so the model's own series is tried as well."""
+        first = yield from self.fill(proposal, function)
+        proposal.drafts = yield from self._with_more(proposal, first, _MAYBE_MORE)
+        if self.converses and english.SEVERAL.search(proposal.request.text):
+            own = yield from self.fill(proposal, function, whole=True)
+            series = [] if own.call == first.call else (yield from self._with_more(proposal, own, _MAYBE_MORE))
+            proposal.drafts = series if len(series) >= max(len(proposal.drafts), 2) else proposal.drafts
+
+    def _with_more(self, proposal: Proposal, first: Draft, least: float) -> Task[list[Draft]]:
         drafts = [first]
         while len(drafts) < MOST_CALLS and not first.missing:
-            if not (draft := (yield from self._another(proposal, drafts, _MORE))):
+            if not (draft := (yield from self._another(proposal, drafts, least))):
                 break
             drafts.append(draft)
         return drafts
@@ -142,10 +162,12 @@ class Native(Strategy):
         last, calls = drafts[-1], [draft.call for draft in drafts]
         if not english.SEVERAL.search(proposal.request.text):
             return None
-        if (yield from self._goes_on([last.shown or last.function], last.messages, proposal, calls)) <= least:
+        if (more := (yield from self._goes_on([last.shown or last.function], last.messages, proposal, calls))) <= least:
             return None
-        draft = yield from self.fill(proposal, last.function, drafts)
-        return None if draft.missing or draft.call in calls else draft
+        # The fit knows first calls. A model that was trained to make several follows its own pattern better.
+        draft = yield from self.fill(proposal, last.function, drafts, whole=self.converses)
+        is_called_for = more > _MORE or _takes_new_words(draft, drafts)
+        return draft if is_called_for and not draft.missing and draft.call not in calls else None
 
     def _goes_on(
         self, functions: Sequence[Function], messages: Sequence[Message], proposal: Proposal, calls: Sequence[Call]

@@ -230,7 +230,13 @@ class Strategy(ABC):
         return Writer(mentions.text, options.sampling, options.require_call, *speed_ups)
 
     def fill(
-        self, proposal: Proposal, function: Function, earlier: Sequence[Draft] = (), judge: Judge | None = None
+        self,
+        proposal: Proposal,
+        function: Function,
+        earlier: Sequence[Draft] = (),
+        judge: Judge | None = None,
+        *,
+        whole: bool = False,
     ) -> Task[Draft]:
         request, options = proposal.request, proposal.options
         about = f"{request.text} {request.text} {summary(function)} {parameter_text(function)}"
@@ -240,8 +246,7 @@ class Strategy(ABC):
         filler = Filler(self, judge or self.judge, writer, mentions, function, earlier, proposal.thought)
         if proposal.nearness is not None:
             filler.adviser = Advice(options.lessons.habits, mentions, proposal.nearness)
-        # The fit knows first calls. A model that was trained to make several follows its own pattern better.
-        weighing = options.uses("leaning") and options.uses("checking") and not (earlier and self.converses)
+        weighing = options.uses("leaning") and options.uses("checking") and not whole
         filling = filler.fill() if weighing else filler.fill_at_once(options.uses("checking"))
         if earlier:
             draft, willingness = (yield from filling), 0.0
