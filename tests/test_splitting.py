@@ -67,6 +67,12 @@ def test_two_calls_give_way_to_a_surer_one_with_all_their_values(arguments, conf
     assert finish(as_one, several, one).proposal.drafts == (one if is_one else several).proposal.drafts
 
 
+def test_two_calls_that_share_a_value_stay_two():
+    text = "Ring up Ana and then visit her"
+    several = rated(text, ("ring", {"who": "Ana"}), ("visit", {"who": "Ana"}), confidence=0.5)
+    assert finish(as_one, several, rated(text, ("ring", {"who": "Ana"}))) is several
+
+
 @pytest.mark.parametrize(
     ("arguments", "spans", "is_new"),
     [

@@ -62,7 +62,7 @@ def apart(proposal: Proposal, decide: Decide) -> Task[Rated | None]:
 
 
 def as_one(several: Rated, decide: Decide) -> Task[Rated]:
-    """Calls of several functions give way to a single one that has all their values, and is surer."""
+    """Calls of several functions give way to a single one that gathers all their values, and is surer."""
     request, options = several.proposal.request, several.proposal.options
     drafts = [draft for draft in several.proposal.drafts if not draft.missing]
     if len({draft.function.name for draft in drafts}) < 2:
@@ -70,7 +70,10 @@ def as_one(several: Rated, decide: Decide) -> Task[Rated]:
     one = yield from decide(request, _freely(options, multi=False))
     if not one.is_call or one.confidence <= several.confidence:
         return several
-    taken = set(terms(" ".join(one.proposal.drafts[0].used)))
-    if not all(taken.intersection(terms(words)) for draft in drafts for words in draft.used):
+    (single,) = one.proposal.drafts
+    taken = set(terms(" ".join(single.used)))
+    has_all = all(taken.intersection(terms(words)) for draft in drafts for words in draft.used)
+    # If it gained nothing, the others only share its values: "Show my account's history, and its balance".
+    if not has_all or single.call in [draft.call for draft in drafts]:
         return several
     return one._replace(proposal=replace(one.proposal, options=options, left_out=None))
