@@ -13,7 +13,7 @@ from .judge import Judges
 
 # Logits in one batch: 50 MB, which is 82 rows with Qwen's vocabulary.
 _MOST_LOGITS = 12_500_000
-# Where tokens cannot be merged, a job waits for another that is evaluating this much more of its prefix.
+# A job may wait a step for another that is evaluating at least this much more of its prefix.
 _WORTH_WAITING = 8
 # The share of the cache at which no task is begun: those in hand still need room to grow.
 _FULL = 0.5
@@ -115,9 +115,10 @@ class Scheduler:
         wanted = run.state.tokens[: run.state.first_output]
         if not self._prefixes.has_idle or (self._crowd is not None and len(running) >= self._crowd):
             return
-        worth_waiting = self._context.batch_size if self._prefixes.merges else _WORTH_WAITING
-        soon = self._prefixes.longest(wanted)[1] + worth_waiting
-        ahead = (other for other in running if other.slot is not None and self._prefixes.lengths[other.slot] < soon)
+        soon = self._prefixes.longest(wanted)[1] + _WORTH_WAITING
+        # It can go in step with a short prompt, but would hurry a long one that is meant to give way.
+        leaders = (other for other in running if other.is_long or not self._prefixes.merges)
+        ahead = (other for other in leaders if other.slot is not None and self._prefixes.lengths[other.slot] < soon)
         if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in ahead):
             return
         run.slot = self._prefixes.claim(wanted, run.state.job.keep)
