@@ -14,22 +14,28 @@ from ..errors import CallError, ModelError
 from ..patience import ENDLESS, Patience
 from . import forking
 from .context import Context
-from .jobs import T, Task
+from .jobs import Job, T, Task
 from .model import Model, usable_cores
 from .scheduler import Run, Scheduler
 
 DEFAULT_CONTEXT = 4096
 # A recurrent state takes up to 20 MB for each sequence, used or not.
 _SEQUENCES, _RECURRENT_SEQUENCES = 97, 25
-_BATCH = 256
+# Tokens in a step. The more there are, the more tasks are in flight, and each token attends over all their cells.
+_BATCH_A_THREAD, _SMALLEST_BATCH, _LARGEST_BATCH = 64, 128, 256
 # More tasks in flight would not fill batches any better, and would crowd cached prefixes out.
 _SEQUENCES_A_TASK = 6
+# So many of a batch's tasks are begun, to find those that share a prefix.
+_LOOKAHEAD = 64
 
 
 class Pending(Generic[T]):
     def __init__(self, task: Task[T], batch: object) -> None:
         self.task, self.batch = task, batch
         self.runs: list[Run] = []
+        # The kept prefix that it reads; and its first jobs on that, until their turn comes.
+        self.prefix: list[int] | None = None
+        self.held: list[Job] = []
         self.done = self.cancelled = False
         self.evaluated = 0
         self.started = self.seconds = 0.0
@@ -58,7 +64,8 @@ class Engine:
         self.context_size = min(context_size, self.model.trained_context)
         sequences = _RECURRENT_SEQUENCES if self.model.is_recurrent else _SEQUENCES
         self._window = sequences // _SEQUENCES_A_TASK
-        self._context = Context(self.model, self.context_size, self.threads, sequences, _BATCH)
+        batch = min(max(_BATCH_A_THREAD * self.threads, _SMALLEST_BATCH), _LARGEST_BATCH)
+        self._context = Context(self.model, self.context_size, self.threads, sequences, batch)
         if not self._context.has_cache or self.vocabulary.end < 0:
             raise ModelError(f"{path}: not a model that writes text")
         self.work = self._context.work
@@ -67,6 +74,7 @@ class Engine:
         self._active: list[Pending[Any]] = []
         self._turn = threading.Condition()
         self._stepping = False
+        self._ended = 0
 
     def submit(self, task: Task[T], batch: object = None) -> Pending[T]:
         """Tasks of one `batch` are run for throughput. One with none is not kept waiting by others' long prompts."""
@@ -101,7 +109,7 @@ class Engine:
         flying: dict[int, Pending[T]] = {}
         try:
             while True:
-                while len(flying) < self._window and (entry := next(waiting, None)):
+                while len(flying) < _LOOKAHEAD and (entry := next(waiting, None)):
                     flying[entry[0]] = self.submit(entry[1], waiting)
                 left = None if deadline is None else deadline - time.monotonic()
                 if not flying or (left is not None and left <= 0):
@@ -142,26 +150,43 @@ class Engine:
         for pending in list(self._active):
             self._end(pending, cause if isinstance(cause, CallError) else CallError(f"interrupted by {cause!r}"))
 
+    def _running(self, batch: object) -> list[Pending[Any]]:
+        return [pending for pending in self._active if pending.batch is batch and not pending.held]
+
     def _has_room_for(self, batch: object) -> bool:
-        return sum(p.batch is batch for p in self._active) < self._window and not self._scheduler.is_full_for(batch)
+        return len(self._running(batch)) < self._window and not self._scheduler.is_full_for(batch)
+
+    def _begin(self) -> None:
+        """A batch's tasks are begun ahead of their turn, a few at each step."""
+        begun, has_room = 0, True
+        for pending in self._arrivals.copy():
+            if pending.batch is None:
+                has_room = has_room and self._has_room_for(None)
+            if pending.cancelled:
+                self._arrivals.remove(pending)
+            elif has_room if pending.batch is None else begun < self._window:
+                self._arrivals.remove(pending)
+                self._active.append(pending)
+                pending.started, begun = time.perf_counter(), begun + 1
+                self._resume(pending, None)
+
+    def _release(self) -> None:
+        """Attention covers every cell that any job of a step sees, so tasks on a prefix that is in use go first."""
+        for batch in {pending.batch for pending in self._active if pending.held}:
+            while (held := [p for p in self._active if p.batch is batch and p.held]) and self._has_room_for(batch):
+                in_use = [pending.prefix for pending in self._running(batch)]
+                pending = min(held, key=lambda pending: pending.prefix not in in_use)
+                jobs, pending.held, pending.started = pending.held, [], time.perf_counter()
+                if error := self._submit(pending, jobs):
+                    self._resume(pending, error)
 
     def _step(self) -> None:
         for pending in [pending for pending in self._active if pending.cancelled]:
             self._end(pending, CallError("the call was cancelled"))
-        ended_early = False
-        full: set[object] = set()
-        for pending in self._arrivals.copy():
-            if pending.cancelled:
-                self._arrivals.remove(pending)
-            elif pending.batch in full or not self._has_room_for(pending.batch):
-                full.add(pending.batch)
-            else:
-                self._arrivals.remove(pending)
-                pending.started = time.perf_counter()
-                self._active.append(pending)
-                self._resume(pending, None)
-                ended_early |= pending.done
-        ended = set() if ended_early else set(self._scheduler.step())
+        ended_before = self._ended
+        self._begin()
+        self._release()
+        ended = set() if self._ended > ended_before else set(self._scheduler.step())
         for pending in [pending for pending in self._active if ended.intersection(pending.runs)]:
             if error := next((run.error for run in pending.runs if run.error), None):
                 self._resume(pending, error)
@@ -184,16 +209,28 @@ class Engine:
                 return self._end(pending, None)
             except Exception as error:  # one task's fault is raised to its own caller alone
                 return self._end(pending, error)
-            try:
-                for job in jobs:
-                    pending.runs.append(self._scheduler.submit(job, pending.batch))
+            if self._holds(pending, jobs) or not (outcome := self._submit(pending, jobs)):
                 return None
-            except CallError as error:
-                outcome = error
+
+    def _holds(self, pending: Pending[Any], jobs: list[Job]) -> bool:
+        """In a batch, a task waits its turn whenever it goes on to another kept prefix."""
+        prefix = jobs[0].prefix[: max(jobs[0].keep, default=0)]
+        if pending.batch is not None and (pending.prefix is None or prefix not in ([], pending.prefix)):
+            pending.prefix, pending.held = prefix, jobs
+            pending.seconds += time.perf_counter() - pending.started
+        return bool(pending.held)
+
+    def _submit(self, pending: Pending[Any], jobs: list[Job]) -> CallError | None:
+        try:
+            for job in jobs:
+                pending.runs.append(self._scheduler.submit(job, pending.batch))
+        except CallError as error:
+            return error
+        return None
 
     def _end(self, pending: Pending[Any], error: BaseException | None) -> None:
         self._drop_runs(pending)
         self._active.remove(pending)
         pending.task.close()
-        pending.seconds = time.perf_counter() - pending.started
-        pending.error, pending.done = error, True
+        pending.seconds += time.perf_counter() - pending.started
+        pending.error, pending.done, self._ended = error, True, self._ended + 1

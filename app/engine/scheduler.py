@@ -17,6 +17,8 @@ _MOST_LOGITS = 12_500_000
 _WORTH_WAITING = 8
 # The share of the cache at which no task is begun: those in hand still need room to grow.
 _FULL = 0.5
+# A prompt with more than this to evaluate is long.
+_LONG = 256
 # A long prompt's tokens in one step, where others may be waiting: with none in sight, and at the least beside them.
 _LONG_ALONE, _LONG_BESIDE = 64, 2
 
@@ -26,7 +28,6 @@ class Run:
     state: Generating | Scoring | Peeking
     # The batch of tasks that it belongs to. With none, somebody is waiting for this one alone.
     batch: object = None
-    # It began with more to evaluate than one step holds.
     is_long: bool = False
     slot: int | None = None
     evaluated: int = 0
@@ -122,7 +123,7 @@ class Scheduler:
         if soon <= len(wanted) and any(other.state.tokens[:soon] == wanted[:soon] for other in ahead):
             return
         run.slot = self._prefixes.claim(wanted, run.state.job.keep)
-        run.is_long = len(wanted) - self._prefixes.lengths[run.slot] > self._context.batch_size
+        run.is_long = len(wanted) - self._prefixes.lengths[run.slot] > _LONG
 
     def _is_held_back(self, run: Run, running: list[Run]) -> bool:
         """A long prompt gives way, except to the rest of its own batch."""
