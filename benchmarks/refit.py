@@ -26,8 +26,8 @@ from gramcall.teaching.lessons import Lessons
 
 # Every so many cases are also put to one function alone, the right one or another, as small catalogues are common.
 _ALSO_ALONE = 8
-# The weight of a set with many catalogues, which alone shows required values, formats and near misses.
-_VARIED = 2.5
+# The weight of a set with many catalogues, which alone shows required values, formats and near misses; and of the rest.
+_VARIED, _UNIFORM = 1.5, 0.5
 _LESSON_SIZES = (20, 100, 500, 500, 100, 500)
 
 
@@ -35,7 +35,7 @@ def read_cases(folder: Path, limit: int | None) -> list[Known]:
     """A line's `offered` names the functions that it is put to; without it, all of them."""
     catalog, chance = Catalog.load(folder / "functions_definition.json"), random.Random(0)
     rows = [json.loads(line) for line in (folder / "train.jsonl").read_text("utf-8").splitlines()]
-    cases, alone, weight = [], [], _VARIED if "offered" in rows[0] else 1.0
+    cases, alone, weight = [], [], _VARIED if "offered" in rows[0] else _UNIFORM
     for number, row in enumerate(rows if "offered" in rows[0] else rows[:limit]):
         request = Request.read(row["prompt"], row.get("context"), row.get("history"), row.get("now"))
         offered = Catalog(catalog[name] for name in row["offered"]) if "offered" in row else catalog

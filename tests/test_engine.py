@@ -102,6 +102,24 @@ def test_jobs_on_one_path_are_evaluated_once_and_score_as_they_do_alone(small):
         assert result.logprobs == pytest.approx(lone.run(score([job]))[0].logprobs, abs=0.25)
 
 
+def test_a_batch_goes_through_one_kept_prefix_after_another(engine):
+    starts = [engine.vocabulary.encode(f"{word} {PREAMBLE}") for word in ("One", "Two", "Three")]
+
+    def task(number):
+        start = starts[number % 3]
+        yield from score([Score([*start, *range(100 + number, 120 + number)], [5], keep=(len(start),))])
+        return number % 3
+
+    ended = [pending.result() for _, pending in engine.run_all(map(task, range(15)))]
+    assert ended == [0] * 5 + [1] * 5 + [2] * 5
+
+
+def test_a_task_whose_turn_comes_is_told_that_its_prompt_is_too_long(engine):
+    tasks = [generate(Generate([5] * size, 1)) for size in (2000, 5)]
+    errors = {index: pending.error for index, pending in engine.run_all(tasks)}
+    assert (type(errors[0]), errors[1]) == (PromptTooLongError, None)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_a_merged_batch_gives_each_sequence_its_own_tokens_in_order(seed):
     chance = random.Random(seed)

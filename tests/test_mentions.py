@@ -34,6 +34,7 @@ def options(text, schema, name="value", now=TUESDAY, **others):
         ("cut by 15%", [15, 0.15]),
         ("2 million", [2, 2_000_000]),
         ("thirty and a half", [30, 30.5]),
+        ("a nine-day pass", [9]),
         ("auf fünfzig", [50]),
         ("id 123456789012345678901234567891", [123456789012345678901234567891]),
     ],

@@ -5,11 +5,13 @@ from support import function
 
 from gramcall import Catalog
 from gramcall.arguments.asking import _neighbours
-from gramcall.arguments.evidence import about_option, about_parameter
+from gramcall.arguments.evidence import about_option, about_parameter, about_rest
 from gramcall.arguments.options import Option, listed_options, parameters_of
+from gramcall.calling.shortlisting import _wording
 from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
+from gramcall.retrieval.retriever import Query
 from gramcall.strategies.strategy import _is_not_missing, _own_order
 
 
@@ -61,6 +63,31 @@ def test_a_flag_follows_negation(text, agreeing):
 def test_true_and_false_as_texts_are_flags():
     fan, mentions = parameter("fan", {"enum": ["True", "False", "auto"]}), Mentions(Request("Bake it with no fan"))
     assert [o.value for o in listed_options(fan, mentions) if about_option(o, fan, mentions).get("agrees")] == ["False"]
+
+
+def test_a_description_explains_its_codes():
+    trade = parameter("trade", {"type": "integer", "description": "1 for roofing, 2 for glazing."})
+    signals = [about_option(Option(n, "written"), trade, Mentions(Request("Find me glazing"))) for n in (1, 2, 3)]
+    assert [(found["stated"], found["meaning_said"]) for found in signals] == [(True, 0), (True, 1), (False, 0)]
+
+
+def test_a_copy_that_stops_short_leaves_a_free_word_beside_it():
+    mentions = Mentions(Request("To the old brown shoe"))
+    cut, whole = (copy_of(words, mentions) for words in ("old brown", "old brown shoe"))
+    assert [about_rest(option, parameter(), mentions, [])["free_after"] for option in (cut, whole)] == [True, False]
+    assert not about_rest(cut, parameter(), mentions, mentions.places("shoe"))["free_after"]
+
+
+def test_a_copy_may_cut_a_quotation():
+    mentions = Mentions(Request("Post 'back at noon' for me"))
+    copies = [copy_of(words, mentions) for words in ("back", "back at noon")]
+    assert [about_option(option, parameter(), mentions)["cuts_marked"] for option in copies] == [True, False]
+
+
+def test_a_particle_tells_functions_apart():
+    catalog = Catalog([function(name, "Change the fan.") for name in ("fan_up", "fan_off", "fan_state")])
+    signals = [_wording(catalog[name], Query("Turn the fan up")) for name in ("fan_up", "fan_off", "fan_state")]
+    assert [(found["particle_said"], found["particle_opposed"]) for found in signals] == [(1, 0), (0, 1), (0, 0)]
 
 
 def test_a_copy_is_offered_with_a_word_more_or_less():

@@ -4,6 +4,7 @@ import math
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
@@ -25,6 +26,9 @@ _MARGIN, _FLOOR, _FLOOR_IF_OPTIONAL = 3.0, -12.0, -7.0
 # An optional value of the model's own is written only while the model is fairly sure of it.
 _SURE_KEY, _SURE_START, _SURE_VALUE = -2.5, -0.4, -2.0
 _MOST_LISTED, _MOST_KEPT = 64, 12
+# Characters by which a copy counts as begun.
+_BEGUN = 12
+_COMPARED = 200
 
 
 @dataclass
@@ -90,13 +94,21 @@ class Asking:
         if parameter.is_closed:
             yield from self._note_priors(parameter, scales, options)
         elif own := (yield from self._own_value(parameter, prompt, options, weighed.stray, key)):
+            for copy in (option for option in options if option.kind == "copy" and isinstance(own.value, str)):
+                alike = SequenceMatcher(None, own.value.lower()[:_COMPARED], copy.value.lower()[:_COMPARED]).ratio()
+                copy.signals["like_written"] = max(2 * alike - 1, 0)
+                own.signals["like_copy"] = max(own.signals.get("like_copy", 0), copy.signals["like_written"])
             options.append(own)
-        best = max((option.logprob for option in options), default=0.0)
         for option in options:
+            best = max(options, key=lambda option: option.logprob)
+            is_marked = "quoted" in option.signals or "tail" in option.signals
             option.signals |= {
+                "favourite": option is best,
+                # The model often loses its way in a long text, or stops early.
+                "begun": is_marked and str(option.value).lower().startswith(str(best.value).lower()[:_BEGUN]),
                 "likely": squashed(option.logprob),
                 "probability": math.exp(option.logprob),
-                "behind_best": squashed(option.logprob - best),
+                "behind_best": squashed(option.logprob - best.logprob),
                 "stray": squashed(weighed.stray),
                 "null": squashed(self._total(weighed, None)) * bool(blanks and weighed.paths),
                 "blank": squashed(self._total(weighed, "")) * bool(blanks and weighed.paths),

@@ -1,5 +1,6 @@
 """What the conversation and the definition say for or against an option, as named signals."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,8 @@ from ..mentions.words import Span, overlap, stop_words, terms, words
 from .options import Option, Parameter, parameters_of
 
 _NEAR = 24
+_WHOLE_TEXTS = ("quoted", "tail")
+_PIECE_END = re.compile(r"[,;]|\. | or | and ")
 
 
 def _share(part: Sequence[str] | set[str], whole: set[str]) -> float:
@@ -76,6 +79,7 @@ def _edges(span: Span, mentions: Mentions) -> dict[str, float]:
         "before_small": not pause and following[0] in stop_words(),
         "capitalised": bool(before) and text[start : start + 1].isupper(),
         "cuts_name": bool(re.match(r",? [A-Z](?!\b)", after)) or bool(re.search(r". [A-Z]\w+ $", before)),
+        "cuts_marked": any(m.span != span and overlap(m.span, span) for m in mentions.marked if m.kind in _WHOLE_TEXTS),
         "cuts_word": bool(re.match(r"[-_.@/:'’]?\w", after) or re.search(r"\w[-_.@/:'’]?$", before)),
     }
 
@@ -122,6 +126,38 @@ def _in_context(option: Option, parameter: Parameter, mentions: Mentions) -> dic
     }
 
 
+def _in_description(value: Any, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
+    """A description may list the choices, or explain codes: "1 for plumbing, 2 for painting"."""
+    spelled = re.compile(rf"(?<![\w.-]){re.escape(str(value))}(?![\w-]|\.\d)", re.IGNORECASE)
+    pieces = [piece for piece in _PIECE_END.split(parameter.description) if spelled.search(piece)] if value else []
+    meanings = [
+        set(terms(spelled.sub("", piece))) - parameters_of(parameter.function).function_terms for piece in pieces
+    ]
+    return {
+        "stated": bool(pieces),
+        "meaning_said": max((_share([term], mentions.terms) for meaning in meanings for term in meaning), default=0.0),
+    }
+
+
+def about_rest(option: Option, parameter: Parameter, mentions: Mentions, taken: Sequence[Span]) -> dict[str, float]:
+    """The words that nothing accounts for yet. They are where a value is, or what implies one."""
+    known = parameters_of(parameter.function).function_terms
+    free = [span for span, term in mentions.placed_terms if term not in known]
+    free = [span for span in free if not any(overlap(span, other) for other in taken)]
+    if not option.span:
+        return {"words_left": math.log1p(len(free)), "words_imply": math.log1p(len(free))}
+    start, end = option.span
+    inside = sum(overlap(span, option.span) for span in free)
+    return {
+        "words_left": math.log1p(len(free) - inside),
+        "words_taken": math.log1p(inside),
+        "free_before": any(span[1] + 1 == start for span in free),
+        "free_after": any(span[0] - 1 == end for span in free),
+        "starts_known": any(span[0] == start and term in known for span, term in mentions.placed_terms),
+        "ends_known": any(span[1] == end and term in known for span, term in mentions.placed_terms),
+    }
+
+
 def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
     value, function = option.value, parameter.function
     own = terms(value) if isinstance(value, str) else []
@@ -135,6 +171,8 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         "echoes_description": _share(own, parameter.terms),
         "anothers_choice": _share(own, set(terms(" ".join(map(str, choices))))),
     }
+    if option.kind in ("copy", "written", "number") and not isinstance(value, list | dict):
+        signals |= _in_description(value, parameter, mentions)
     if option.kind in ("copy", "written"):
         signals[f"{option.kind}_for_format"] = bool(english.FORMAT_WORDING.search(parameter.wording))
         signals[f"{option.kind}_for_required"] = parameter.required

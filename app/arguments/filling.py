@@ -19,12 +19,14 @@ from ..schema.shapes import Object
 from .abridging import abridged
 from .asking import Asking
 from .draft import AS_DEFINED, BETTER_SUPPORTED, NOT_GIVEN, Draft, Edit
-from .evidence import about_option, about_parameter
+from .evidence import about_option, about_parameter, about_rest
 from .glossing import glossed
 from .options import Option, Parameter, listed_options, parameters_of, refusal
 from .whole import write_whole
 
 _ASSIGNMENTS_KEPT = 32
+# What an option gains if nothing is to overrule it.
+_CERTAIN = 30
 
 
 class Form(Protocol):
@@ -40,14 +42,12 @@ class Form(Protocol):
 
 
 class Adviser(Protocol):
-    def advise(self, parameter: Parameter, options: list[Option]) -> None:
+    def advise(self, parameter: Parameter, /, options: list[Option]) -> None:
         """Add options, and signals to them."""
 
 
 # Each option's log-odds against leaving the parameter out.
 Judge = Callable[[Parameter, list[Option]], list[float]]
-# A judge adds this for an option that nothing is to overrule.
-CERTAIN = 30
 
 
 @dataclass
@@ -60,7 +60,7 @@ class _Weighing:
 class Filler:
     """`earlier` are this request's calls so far."""
 
-    adviser: Adviser | None = None
+    advisers: Sequence[Adviser] = ()
 
     def __init__(
         self,
@@ -120,9 +120,10 @@ class Filler:
             if option.kind == "copy":
                 option.value = self._spelled_as_given(option, parameter)
             option.signals |= common | about_option(option, parameter, self._mentions) | {"key": squashed(key)}
+            option.signals |= about_rest(option, parameter, self._mentions, taken)
             option.signals["taken"] = bool(option.span and self._claims_on(option.span, taken)[0])
-        if self.adviser:
-            self.adviser.advise(parameter, options)
+        for adviser in self.advisers:
+            adviser.advise(parameter, options)
         return _Weighing(parameter, options, key)
 
     def _claims_on(self, span: Span, taken: list[Span]) -> tuple[bool, bool]:
@@ -143,11 +144,6 @@ class Filler:
         """Take the best set of options in which no words serve twice, unless both uses are certain."""
         best_key = max(weighing.key for weighing in weighings)
         assignments: list[tuple[float, tuple[Option | None, ...]]] = [(0.0, ())]
-        certain: set[int] = set()
-
-        def excludes(option: Option | None, other: Option | None) -> bool:
-            return bool(option and other and _clash(option, other)) and not {id(option), id(other)} <= certain
-
         for weighing in weighings:
             parameter, options = weighing.parameter, weighing.options
             rivals = [(o, other.key) for other in weighings if other is not weighing for o in other.options]
@@ -158,16 +154,16 @@ class Filler:
                 option.signals["ahead_of_rival"] = squashed(option.logprob - max(clashing)[0])
                 option.signals["ahead_with_key"] = squashed(option.logprob + weighing.key - max(map(sum, clashing)))
                 option.signals |= {"more": squashed(more), "key_behind_best": squashed(weighing.key - best_key)}
-            scored: list[tuple[float, Option | None]] = list(zip(self._judge(parameter, options), options, strict=True))
+            judged = zip(self._judge(parameter, options), options, strict=True)
+            scored: list[tuple[float, Option | None]] = [(score + _CERTAIN * o.is_certain, o) for score, o in judged]
             scored += [] if options and parameter.required and self._writer.insist else [(0.0, None)]
             shares = zip(scored, softmax([score for score, _ in scored]), strict=True)
             self._draft.weighed[parameter.name] = [(o and o.value, share) for (_, o), share in shares]
-            certain |= {id(option) for score, option in scored if score > CERTAIN / 2}
             grown = [
                 (total + score, (*chosen, option))
                 for total, chosen in assignments
                 for score, option in scored
-                if not any(excludes(option, other) for other in chosen)
+                if not any(_excludes(option, other) for other in chosen)
             ]
             assignments = sorted(grown, key=lambda assignment: -assignment[0])[:_ASSIGNMENTS_KEPT]
         self._draft.certainty *= softmax([total for total, _ in assignments])[0]
@@ -208,3 +204,7 @@ def _clash(option: Option, other: Option) -> bool:
     if option.kind == other.kind == "number" and option.value == other.value and len(option.places) > 1:
         return overlap(option.places[0], option.places[-1])  # it may have been said twice
     return bool(option.span and other.span and overlap(option.span, other.span))
+
+
+def _excludes(option: Option | None, other: Option | None) -> bool:
+    return bool(option and other and _clash(option, other) and not (option.is_certain and other.is_certain))

@@ -29,6 +29,8 @@ class Option:
     span: Span | None = None
     # How the model spelled it, where that differs.
     wrote: Any = None
+    # Set by the judge, for a value that nothing is to overrule.
+    is_certain: bool = False
 
 
 def _is_regex(text: str) -> bool:
@@ -68,6 +70,12 @@ class Parameter:
 
 
 class Parameters(list[Parameter]):
+    @cached_property
+    def function_terms(self) -> set[str]:
+        """Those of the function's own name and description, and of the parameters' names."""
+        function = self[0].function
+        return set(terms(" ".join([function.name, function.description, *(parameter.name for parameter in self)])))
+
     def others(self, parameter: Parameter) -> list[Parameter]:
         return [other for other in self if other is not parameter]
 
@@ -115,7 +123,7 @@ def _candidates(parameter: Parameter, mentions: Mentions) -> Iterator[Option]:
         yield Option(value, "flag" if str(value).lower() in ("true", "false") else "choice", places)
     for amount in _amounts(parameter, mentions) if parameter.takes_number else ():
         kind = amount.reading if amount.reading in ("converted", "bound") else "number"
-        yield Option(_number(amount.value), kind, [amount.span])
+        yield Option(_number(amount.value), kind, [amount.span], {f"read_{amount.reading}": 1.0})
     if not parameter.takes_text:
         return
     now = mentions.request.now

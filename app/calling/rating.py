@@ -2,8 +2,11 @@
 
 import math
 
+from ..arguments.draft import Draft
+from ..arguments.options import parameters_of
 from ..fits.fit import Fit, Signals, sigmoid, squashed
 from ..mentions import english
+from ..mentions.mentions import leaves
 from ..mentions.words import terms, words
 from ..retrieval.text import parameter_text, summary
 from ..strategies.strategy import Proposal
@@ -27,6 +30,13 @@ def _unexplained(proposal: Proposal) -> tuple[float, float]:
     return left / max(len(said), 1), math.log1p(left)
 
 
+def _invented(draft: Draft, said: str) -> int:
+    """The open parameters whose values have no word of the request. A function that does not fit leaves many."""
+    placed = {*draft.spans, *(parameter.name for parameter in parameters_of(draft.function) if parameter.is_closed)}
+    unplaced = [" ".join(map(str, leaves(value))) for name, value in draft.arguments.items() if name not in placed]
+    return sum(not set(terms(said)).intersection(terms(text)) for text in unplaced)
+
+
 def _chosen(proposal: Proposal) -> float:
     """Functions that are called together share their probability."""
     called = {draft.function.name for draft in proposal.drafts}
@@ -48,6 +58,12 @@ def asked_signals(proposal: Proposal) -> Signals:
         "words": math.log1p(min(len(words(request.text)), 40)),
         "gives_values": math.log1p(len(draft.used)),
         "question": bool(english.QUESTION.search(request.text)),
+        "wish": bool(english.WISH.search(request.text)),
+        "thanks": bool(english.THANKS.search(request.text)),
+        "lacks_values": bool(draft.missing),
+        "all_required_given": not draft.missing and sum(m.required for m in draft.function.compiled.members) ** 0.5,
+        "invents_values": min(_invented(draft, request.text), 2),
+        "values_sure": squashed(math.log(max(draft.certainty, 1e-3))),
         "follows_up": bool(request.turns),
     }
 

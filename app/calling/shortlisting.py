@@ -27,7 +27,11 @@ def _wording(function: Function, query: Query) -> dict[str, float]:
     # "Don't cancel this one, cancel that one" still asks for it.
     forbidden = (verbs & refused) - set(terms(english.FORBIDDING.sub("", text)))
     changes = bool(english.CHANGING.intersection(words(function.name)[:2]))
+    # Retrieval takes these for stop words, though they tell "turn up" from "turn off".
+    own_particles, particles = english.PARTICLES.intersection(name), english.PARTICLES & said
     return {
+        "particle_said": bool(own_particles & particles),
+        "particle_opposed": bool(own_particles and particles and not own_particles & particles),
         "named": sum(word in said for word in name) / len(name) if name else 0.0,
         "forbidden": bool(forbidden),
         "only_asked_about": changes and bool(english.QUESTION.search(text)),

@@ -85,8 +85,8 @@ def watch_calls(pipeline: Pipeline, seen: Seen, fit: Fit) -> Task[Seen]:
 
 
 def fit_choices(seen: Sequence[Seen], model: str) -> Fit:
-    function = learn([one.function for one in seen], hidden=16, caution=4.0)
-    value = learn([decision for one in seen for decision in one.values], hidden=64, caution=2.5)
+    function = learn([one.function for one in seen], hidden=16, caution=2.0)
+    value = learn([decision for one in seen for decision in one.values], hidden=64, caution=2.0)
     return Fit(model, function, value, function, function)
 
 

@@ -8,6 +8,8 @@ import numpy as np
 from .fit import Scorer, Signals
 
 _STEPS, _RATE = 400, 0.03
+# At each step a decision goes without this share of its signals, so that no few of them are relied on.
+_DROPPED = 0.1
 
 
 @dataclass(frozen=True)
@@ -29,14 +31,18 @@ def learn(decisions: Sequence[Decision], hidden: int = 0, caution: float = 1.0) 
     random = np.random.default_rng(0)
     shape = (len(names) + 1, hidden)
     start = Scorer(names, usual, np.zeros(shape[0]), random.normal(0, 0.1, shape), random.normal(0, 0.1, hidden))
-    table = start.table(rows).astype(np.float32)
+    whole = start.table(rows).astype(np.float32)
     sizes = np.array([len(decision.rows) for decision in decisions])
     firsts, owner = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(sizes)), sizes)
     right = np.array([index in d.right for d in decisions for index in range(len(d.rows))])
     weight, may_decline, declined = np.array([(d.weight, d.may_decline, not d.right) for d in decisions]).T
     parts = [part.astype(np.float32) for part in (start.weights, start.hidden, start.outputs)]
     means, squares = ([np.zeros_like(part) for part in parts] for _ in range(2))
+    # The last column is the constant. A plain weighted sum has too few weights to need it.
+    dropped = np.array([_DROPPED * bool(hidden)] * len(names) + [0], np.float32)
     for step in range(1, _STEPS + 1):
+        kept = (random.random((len(sizes), shape[0]), np.float32) >= dropped) / (1 - dropped)
+        table = whole * kept[owner]
         layer = np.maximum(table @ parts[1], 0)
         odds = np.exp(np.clip(table @ parts[0] + layer @ parts[2], -40, 40))
         everything = np.add.reduceat(odds, firsts) + may_decline

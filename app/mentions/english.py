@@ -69,6 +69,7 @@ SYMBOL = _any_case(rf"\b({'|'.join(SYMBOLS)})s?\b")
 # What a request does
 ARTICLES = frozenset({"a", "an", "the", "my", "our", "your", "this", "that", "some"})
 PREPOSITIONS = frozenset({"at", "by", "for", "from", "in", "into", "near", "of", "on", "to", "with", "about"})
+PARTICLES = frozenset({"on", "off", "up", "down"})
 NAMING = frozenset({"called", "named", "titled", "is", "as", "saying"})
 NEGATION = _any_case(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n['’]t")
 FORBIDDING = _any_case(
@@ -80,6 +81,8 @@ CORRECTION = _any_case(
 )
 REJECTION = _any_case(r"\b(?:not|instead of|rather than) (?:the |to |in |for )?$")
 QUESTION = _any_case(r"(?:^|[.!?,] )(?:what|why|how|when|who|which|did|does|is|are|was|should i|can i|if)\b(?! about)")
+WISH = _any_case(r"\?|\b(?:please|want|need|like to|['’]d like|(?:can|could|would|will) you|looking for|help)\b")
+THANKS = _any_case(r"\b(?:thanks?|cheers|bye|goodbye)\b")
 # Verbs that make a function one that changes something, which a question does not ask for.
 _CHANGING = (
     "book buy cancel close create delete disable drop enable lock open order pay post refund remove reserve restart "

@@ -1,6 +1,7 @@
 """Everything in a conversation that could supply a value, each with its place."""
 
 import json
+import re
 from bisect import bisect_right
 from contextlib import suppress
 from decimal import Decimal
@@ -59,6 +60,11 @@ class Mentions:
         return set(terms(self.said))
 
     @cached_property
+    def placed_terms(self) -> list[tuple[Span, str]]:
+        """Those of the request alone."""
+        return [(word.span(), term) for word in re.finditer(r"\w+", self.own) for term in terms(word[0])[:1]]
+
+    @cached_property
     def numbers(self) -> list[Amount]:
         return find_numbers(self.text)
 
@@ -106,7 +112,7 @@ class Mentions:
         if not isinstance(value, str) or self.text.isascii():
             return []
         phrases = {unaccented(phrase): places for phrase, places in self.phrases.items() if not phrase.isascii()}
-        return next((phrases[near] for near in get_close_matches(unaccented(value.lower()), phrases, 1, 0.9)), [])
+        return next((phrases[near] for near in get_close_matches(unaccented(value.lower()), phrases, 1, 0.85)), [])
 
     def is_matched_by(self, pattern: Any) -> bool | None:
         """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""

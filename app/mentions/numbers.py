@@ -51,7 +51,8 @@ def _written(text: str) -> Iterator[Amount]:
 
 
 def _spoken(text: str, language: str) -> Iterator[Amount]:
-    words = list(re.finditer(r"[^\W\d_]+(?:-[^\W\d_]+)*", text)) if alpha2digit(text, language, 0) != text else []
+    apart = text.replace("-", " ")  # "a two-day pass"
+    words = list(re.finditer(r"[^\W\d_]+", text)) if alpha2digit(apart, language, 0) != apart else []
     index = 0
     while index < len(words):
         start, found = words[index].start(), None

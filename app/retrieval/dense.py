@@ -28,7 +28,7 @@ _LIFT_OF_EXAMPLES = 0.3
 
 class Dense:
     def __init__(self, functions: Sequence[Function], summaries: Sequence[str], embedder: Embedder) -> None:
-        self._embedder, self._embed = embedder, lru_cache(maxsize=64)(embedder.embed)
+        self._embedder, self._embed = embedder, lru_cache(maxsize=256)(embedder.embed)
         # For each function, the texts that stand for it and their weights.
         self._views: list[list[tuple[str, float]]] = []
         for function, summary in zip(functions, summaries, strict=True):
@@ -69,6 +69,9 @@ class Dense:
         """The sentence of `text` that is nearest to the function at `place`."""
         parts = _sentences(text)
         return parts[int(_products(self._embed(tuple(parts)), self.vectors[[place]]).argmax())]
+
+    def nearness(self, text: str, others: Sequence[str]) -> list[float]:
+        return list(map(float, _products(self._embed((text,)), self._embed(tuple(others)))[0]))
 
     def scores(self, query: Query) -> Task[Floats]:
         """The whole request counts, and so does its best sentence: the rest may be about something else."""

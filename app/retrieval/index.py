@@ -1,6 +1,7 @@
 """A catalogue ready to be searched, by one retriever or by their fusion."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -110,6 +111,10 @@ class Index:
             placed = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
             scores[~known] = np.where(ahead < len(ladder), placed, last)
         return scores
+
+    def nearness(self, text: str, others: Sequence[str]) -> list[float]:
+        """The cosine of a text with each of the others; NaN, where the method has no embedder."""
+        return self._dense.nearness(text, others) if self._dense else [math.nan] * len(others)
 
     def closest_sentence(self, text: str, function: Function) -> str:
         if not self._dense:

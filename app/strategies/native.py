@@ -99,7 +99,8 @@ class Native(Strategy):
         if proposal.options.think:
             yield from self._think(proposal)
         best, *others = proposal.candidates
-        if not others or (best.score - others[0].score > _CLEAR_LEAD and not proposal.request.progress):
+        in_doubt = proposal.request.progress or best.signals.get("particle_opposed")
+        if not others or (best.score - others[0].score > _CLEAR_LEAD and not in_doubt):
             best.signals["clear_lead"] = 1.0
             return
         logprobs = yield from self._names(proposal)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from ..arguments.draft import Draft
-from ..arguments.filling import CERTAIN, Filler, Judge
+from ..arguments.filling import Filler, Judge
 from ..arguments.options import Option, Parameter
 from ..catalog import Function
 from ..conversation import Call, Message, Request
@@ -28,6 +28,7 @@ from ..retrieval.retriever import Query
 from ..retrieval.text import parameter_text, summary
 from ..teaching.habits import Advice
 from ..teaching.lessons import NO_LESSONS, Lessons
+from .meaning import Meaning
 
 MOST_CALLS = 12
 # Of a longer context, the model is shown the lines that bear on the request.
@@ -216,10 +217,10 @@ class Strategy(ABC):
         rows = [option.signals for option in options]
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
-        scores = [
-            max(score, _PRESENT if _is_not_missing(parameter, option) else -math.inf) + CERTAIN * _is_certain(option)
-            for score, option in zip(self.fit().value(rows), options, strict=True)
-        ]
+        scores = self.fit().value(rows)
+        for index, option in enumerate(options):
+            option.is_certain = _is_certain(option)
+            scores[index] = max(scores[index], _PRESENT if _is_not_missing(parameter, option) else -math.inf)
         if (first := _own_order(parameter, options)) is not None:
             scores[first] += _OWN_ORDER
         return scores
@@ -244,8 +245,8 @@ class Strategy(ABC):
         mentions = Mentions(replace(request, context=facts, history=request.turns))
         writer = self.writer(options, mentions)
         filler = Filler(self, judge or self.judge, writer, mentions, function, earlier, proposal.thought)
-        if proposal.nearness is not None:
-            filler.adviser = Advice(options.lessons.habits, mentions, proposal.nearness)
+        taught = [] if proposal.nearness is None else [Advice(options.lessons.habits, mentions, proposal.nearness)]
+        filler.advisers = [Meaning(proposal.index, mentions.said), *taught]
         weighing = options.uses("leaning") and options.uses("checking") and not whole
         filling = filler.fill() if weighing else filler.fill_at_once(options.uses("checking"))
         if earlier:
