@@ -26,8 +26,6 @@ from gramcall.strategies import strategy
 # Each rule, and what stands in for it.
 RULES = [
     (strategy, "_is_certain", lambda option: False),
-    (strategy, "_is_not_missing", lambda parameter, option: False),
-    (strategy, "_own_order", lambda parameter, options: None),
     (rating, "_is_plainly_asked", lambda proposal: False),
     (asking, "_is_miscopied", lambda written, copy: False),
     (asking, "_neighbours", lambda *_: []),

@@ -12,7 +12,6 @@ from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
 from gramcall.retrieval.retriever import Query
-from gramcall.strategies.strategy import _is_not_missing, _own_order
 
 
 def parameter(name="value", schema="string"):
@@ -94,16 +93,6 @@ def test_a_copy_is_offered_with_a_word_more_or_less():
     mentions = Mentions(Request("Play old brown shoe loudly"))
     offered = _neighbours([copy_of("brown shoe", mentions)], parameter(), mentions)
     assert [option.value for option in offered] == ["old brown shoe", "brown shoe loudly", "shoe"]
-
-
-def test_a_value_that_is_mostly_given_is_not_missing_unless_it_is_a_placeholder():
-    options = [Option(value, "written", signals={"support": 0.5}) for value in ("Reno, NV", "my_town")]
-    assert [_is_not_missing(parameter("town"), option) for option in options] == [True, False]
-
-
-def test_the_model_orders_two_plain_numbers():
-    options = [Option(value, "number", signals={"taken": 0}, logprob=logprob) for value, logprob in ((4, -2), (9, -1))]
-    assert [_own_order(parameter("a", "number"), some) for some in (options, options[:1])] == [1, None]
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

@@ -59,7 +59,7 @@ TIME_LAYOUT = _any_case(r"([ T]?)hh:mm(:ss)?|24.hour")
 REGEX_WORDING = _any_case(r"regex|regular expr")
 PATTERN_WORDING = _any_case(rf"{REGEX_WORDING.pattern}|^pattern\b")
 FORMAT_WORDING = _any_case(r"\b(?:format|form|code|symbol|abbreviat\w+|iso)\b")
-TWO_PARTS_WORDING = re.compile(r"\bformat (?:of )?['\"]?[A-Z][a-z]+, [A-Z]")
+TWO_PARTS_WORDING = re.compile(r"\bformat(?:ted)? (?:of |as )?['\"]?[A-Z][a-z]+, [A-Z]")
 COMPOSED_WORDING = _any_case(r"\b(?:body|message|content|text|query|summary|subject|description|command|prompt)\b")
 IDENTIFIERS = frozenset({"id", "email", "url", "path"})
 # Punctuation by its Unicode name: "a plus sign", "commas".

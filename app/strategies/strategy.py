@@ -21,7 +21,6 @@ from ..fits.fit import Fit, load_fit, softmax, squashed
 from ..mentions import english
 from ..mentions.mentions import Mentions
 from ..mentions.texts import clauses, narrowed
-from ..mentions.words import terms
 from ..retrieval.generative import ToolGen
 from ..retrieval.index import Index
 from ..retrieval.retriever import Query
@@ -35,7 +34,7 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_OWN_ORDER, _PRESENT, _WANTED_KEY = 2, 0.5, -1.1
+_WANTED_KEY = -1.1
 
 
 @dataclass(frozen=True)
@@ -102,22 +101,6 @@ def _is_certain(option: Option) -> bool:
     # The keys of a long form share their probability.
     is_wanted = signals["key"] > min(_WANTED_KEY, squashed(math.log(signals["alone"])))
     return option.logprob > -2e-4 and is_wanted and from_request
-
-
-def _is_not_missing(parameter: Parameter, option: Option) -> bool:
-    """The model's own value, most of which the request gives, though the definition's example may be the same.
-
-    A placeholder is not given: "my_file", for "delete the file".
-    """
-    is_given = option.signals.get("support", 0) >= 0.5 or "quoted" in option.signals
-    is_placeholder = set(terms(f"{parameter.function.name} {parameter.name}")) & set(terms(str(option.value)))
-    return parameter.required and option.logprob > -1 and is_given and not is_placeholder
-
-
-def _own_order(parameter: Parameter, options: list[Option]) -> int | None:
-    """Nothing but the model can tell which of two plain numbers comes first."""
-    plain = [i for i, option in enumerate(options) if option.kind == "number" and not option.signals["taken"]]
-    return max(plain, key=lambda index: options[index].logprob) if parameter.required and len(plain) > 1 else None
 
 
 class Strategy(ABC):
@@ -217,13 +200,9 @@ class Strategy(ABC):
         rows = [option.signals for option in options]
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
-        scores = self.fit().value(rows)
-        for index, option in enumerate(options):
+        for option in options:
             option.is_certain = _is_certain(option)
-            scores[index] = max(scores[index], _PRESENT if _is_not_missing(parameter, option) else -math.inf)
-        if (first := _own_order(parameter, options)) is not None:
-            scores[first] += _OWN_ORDER
-        return scores
+        return self.fit().value(rows)
 
     @staticmethod
     def writer(options: Options, mentions: Mentions) -> Writer:
