@@ -84,6 +84,13 @@ def test_a_second_request_is_noted_or_made(scripted):
     assert caller.call(text, multi=True).calls == tuple(Call(*call) for call in calls)
 
 
+def test_a_later_call_may_have_a_value_that_is_only_implied(scripted):
+    text, book = "Book a gain of 30 and a loss of 12", function("book", "Book a gain or a loss.", amount="integer")
+    scripted.says(text, ("book", {"amount": 30}), ("book", {"amount": -12}))
+    calls = scripted.caller([book]).call(text, multi=True).calls
+    assert calls == (Call("book", {"amount": 30}), Call("book", {"amount": -12}))
+
+
 def test_each_of_two_whole_requests_is_shown_to_the_model_alone(scripted):
     calls = [("get_weather", {"city": "Oslo"}), ("start_timer", {"minutes": 5})]
     for text, call in zip(("weather in Oslo", "timer for 5"), calls, strict=True):

@@ -70,6 +70,11 @@ def test_a_description_explains_its_codes():
     assert [(found["stated"], found["meaning_said"]) for found in signals] == [(True, 0), (True, 1), (False, 0)]
 
 
+def test_the_rest_of_an_example_does_not_explain_a_copy_of_its_end():
+    port = parameter("port", {"type": "string", "description": "Such as Cape Town."})
+    assert about_option(Option("Town", "copy"), port, Mentions(Request("Sail to Cape Town")))["meaning_said"] == 0
+
+
 def test_a_copy_that_stops_short_leaves_a_free_word_beside_it():
     mentions = Mentions(Request("To the old brown shoe"))
     cut, whole = (copy_of(words, mentions) for words in ("old brown", "old brown shoe"))

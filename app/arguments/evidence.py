@@ -126,17 +126,15 @@ def _in_context(option: Option, parameter: Parameter, mentions: Mentions) -> dic
     }
 
 
-def _in_description(value: Any, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
+def _in_description(option: Option, parameter: Parameter, mentions: Mentions) -> dict[str, float]:
     """A description may list the choices, or explain codes: "1 for plumbing, 2 for painting"."""
+    value = option.value
     spelled = re.compile(rf"(?<![\w.-]){re.escape(str(value))}(?![\w-]|\.\d)", re.IGNORECASE)
     pieces = [piece for piece in _PIECE_END.split(parameter.description) if spelled.search(piece)] if value else []
-    meanings = [
-        set(terms(spelled.sub("", piece))) - parameters_of(parameter.function).function_terms for piece in pieces
-    ]
-    return {
-        "stated": bool(pieces),
-        "meaning_said": max((_share([term], mentions.terms) for meaning in meanings for term in meaning), default=0.0),
-    }
+    meaning = set(terms(spelled.sub("", " ".join(pieces)))) - parameters_of(parameter.function).function_terms
+    # A copy is no code: the words beside "Town" in an example are the rest of "Cape Town".
+    said = [_share([term], mentions.terms) for term in meaning if option.kind != "copy"]
+    return {"stated": bool(pieces), "meaning_said": max(said, default=0.0)}
 
 
 def about_rest(option: Option, parameter: Parameter, mentions: Mentions, taken: Sequence[Span]) -> dict[str, float]:
@@ -172,7 +170,7 @@ def about_option(option: Option, parameter: Parameter, mentions: Mentions) -> di
         "anothers_choice": _share(own, set(terms(" ".join(map(str, choices))))),
     }
     if option.kind in ("copy", "written", "number") and not isinstance(value, list | dict):
-        signals |= _in_description(value, parameter, mentions)
+        signals |= _in_description(option, parameter, mentions)
     if option.kind in ("copy", "written"):
         signals[f"{option.kind}_for_format"] = bool(english.FORMAT_WORDING.search(parameter.wording))
         signals[f"{option.kind}_for_required"] = parameter.required

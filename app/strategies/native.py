@@ -148,7 +148,7 @@ class Native(Strategy):
         if self.converses and english.SEVERAL.search(proposal.request.text):
             own = yield from self.fill(proposal, function, whole=True)
             series = [] if own.call == first.call else (yield from self._with_more(proposal, own, _MAYBE_MORE))
-            proposal.drafts = series if len(series) >= max(len(proposal.drafts), 2) else proposal.drafts
+            proposal.drafts = max(proposal.drafts, series, key=len)
 
     def _with_more(self, proposal: Proposal, first: Draft, least: float) -> Task[list[Draft]]:
         drafts = [first]
@@ -167,6 +167,8 @@ class Native(Strategy):
             return None
         # The fit knows first calls. A model that was trained to make several follows its own pattern better.
         draft = yield from self.fill(proposal, last.function, drafts, whole=self.converses)
+        if draft.missing and more > _MORE and self.converses:  # only weighing accepts a value that is implied
+            draft = yield from self.fill(proposal, last.function, drafts)
         is_called_for = more > _MORE or _takes_new_words(draft, drafts)
         return draft if is_called_for and not draft.missing and draft.call not in calls else None
 
