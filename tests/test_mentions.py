@@ -111,6 +111,29 @@ def test_a_date_with_its_year_needs_no_clock(text, days):
     assert [str(day.value) for day in Mentions(Request(text)).days] == days
 
 
+@pytest.mark.parametrize(
+    ("written", "days"),
+    [
+        ("25/12/2027", ["2027-12-25"]),
+        ("12-25-2027", ["2027-12-25"]),
+        ("3.4.2027", ["2027-04-03"]),
+        ("04/04/2027", ["2027-04-04"]),
+        ("03/04/2027", ["2027-04-03", "2027-03-04"]),
+    ],
+)
+def test_a_time_goes_with_each_reading_of_a_date_in_figures(written, days):
+    text = f"Book it on {written} at 16:30."
+    offered = options(text, {"type": "string", "description": "As YYYY-MM-DD HH:MM."})
+    assert [option.value for option in offered if option.kind == "moment"] == [f"{day} 16:30" for day in days]
+    (message,) = glossed(Mentions(Request(text)), offered)
+    assert (message.content == text) == (len(days) > 1)
+
+
+@pytest.mark.parametrize("text", ["Version 10.1.2.2020", "On 31/31/2027", "Part 1-2-20271"])
+def test_other_figures_are_no_date(text):
+    assert Mentions(Request(text)).days == []
+
+
 def test_what_was_worked_out_follows_the_words():
     text = "Book it tomorrow"
     (message,) = glossed(Mentions(Request(text, now=TUESDAY)), options(text, {"type": "string", "format": "date"}))

@@ -11,7 +11,9 @@ from .options import Option
 
 def glossed(mentions: Mentions, options: Iterable[Option]) -> list[Message]:
     """The conversation, with "tomorrow (2026-03-11)" for "tomorrow"."""
-    worked_out = [option for option in options if option.kind in ("moment", "converted")]
+    # A gloss would settle which way "03/04/2026" is read.
+    reads_two_ways = len({day.span for day in mentions.days}) < len(mentions.days)
+    worked_out = [o for o in options if o.kind == "converted" or (o.kind == "moment" and not reads_two_ways)]
     glosses = {mentions.text[slice(*span)]: str(o.value) for o in reversed(worked_out) for span in o.places}
     phrases = sorted((phrase for phrase, value in glosses.items() if value not in phrase), key=len, reverse=True)
     pattern = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, phrases)) or '(?!)'})(?!\w)")

@@ -13,6 +13,7 @@ from . import english
 from .words import Span
 
 _YEAR_FIRST = re.compile(r"\b(\d{4})([-./])(\d\d?)\2(\d\d?)(?!\d)")
+_YEAR_LAST = re.compile(r"(?<![\w./-])(\d\d?)([-./])(\d\d?)\2((?:19|20)\d\d)(?![./-]?\d)")
 # A date with no year is taken to lie ahead, unless it was this few days ago.
 _JUST_PAST = 35
 
@@ -60,6 +61,12 @@ def find_days(text: str, now: datetime | None) -> Iterator[Day]:
     for match in _YEAR_FIRST.finditer(text):
         with suppress(ValueError):
             yield Day(date(int(match[1]), int(match[3]), int(match[4])), match.span())
+    for match in _YEAR_LAST.finditer(text):
+        first, second = int(match[1]), int(match[3])
+        # With points the day comes first. Otherwise it depends on the country, so each possible reading is given.
+        for day, month in dict.fromkeys([(first, second)] + [(second, first)] * (match[2] != ".")):
+            with suppress(ValueError):
+                yield Day(date(int(match[4]), month, day), match.span())
     for match in english.DATE.finditer(text):
         with suppress(ValueError, OverflowError):
             if match["named"] or not named:
@@ -104,7 +111,8 @@ def spelled(layout: str, days: list[Day], clocks: list[Clock], now: datetime | N
     layout = layout.replace("%:z", now.isoformat(timespec="seconds")[19:] or "Z")
     if "%H" in layout and clocks:
         for clock in clocks:
-            day = min(days, key=lambda day: abs(day.span[0] - clock.span[0]), default=Day(now.date(), clock.span))
-            yield datetime.combine(day.value, clock.value).strftime(layout), clock.span
+            nearest = min((day.span for day in days), key=lambda span: abs(span[0] - clock.span[0]), default=None)
+            for value in [day.value for day in days if day.span == nearest] or [now.date()]:
+                yield datetime.combine(value, clock.value).strftime(layout), clock.span
     elif "%d" in layout:
         yield from ((day.value.strftime(layout), day.span) for day in days)
