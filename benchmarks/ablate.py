@@ -22,10 +22,13 @@ from gramcall.evaluation.cases import is_bfcl, read_cases
 from gramcall.mentions import english
 from gramcall.mentions.mentions import Mentions
 from gramcall.strategies import strategy
+from gramcall.strategies.staged import rules
 
 # Each rule, and what stands in for it.
 RULES = [
     (strategy, "_is_certain", lambda option: False),
+    (rules, "_is_not_missing", lambda parameter, option: False),
+    (rules, "_own_order", lambda parameter, options: None),
     (rating, "_is_plainly_asked", lambda proposal: False),
     (asking, "_is_miscopied", lambda written, copy: False),
     (asking, "_neighbours", lambda *_: []),

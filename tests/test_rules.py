@@ -12,6 +12,7 @@ from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
 from gramcall.retrieval.retriever import Query
+from gramcall.strategies.staged.rules import with_rules
 
 
 def parameter(name="value", schema="string"):
@@ -98,6 +99,17 @@ def test_a_copy_is_offered_with_a_word_more_or_less():
     mentions = Mentions(Request("Play old brown shoe loudly"))
     offered = _neighbours([copy_of("brown shoe", mentions)], parameter(), mentions)
     assert [option.value for option in offered] == ["old brown shoe", "brown shoe loudly", "shoe"]
+
+
+def test_for_smollm2_a_value_that_is_mostly_given_is_not_missing_unless_it_is_a_placeholder():
+    options = [Option(value, "written", signals={"support": 0.5}) for value in ("Reno, NV", "my_town")]
+    assert [score > 0 for score in with_rules([-3, -3], parameter("town"), options)] == [True, False]
+
+
+def test_smollm2_orders_two_plain_numbers_itself():
+    options = [Option(value, "number", signals={"taken": 0}, logprob=logprob) for value, logprob in ((4, -2), (9, -1))]
+    assert with_rules([1, 0], parameter("a", "number"), options) == [1, 2]
+    assert with_rules([1], parameter("a", "number"), options[:1]) == [1]
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

@@ -202,7 +202,10 @@ class Strategy(ABC):
             return self.fit(taught=True).value(rows)
         for option in options:
             option.is_certain = _is_certain(option)
-        return self.fit().value(rows)
+        return self.untaught_scores(parameter, options)
+
+    def untaught_scores(self, parameter: Parameter, /, options: list[Option]) -> list[float]:
+        return self.fit().value([option.signals for option in options])
 
     @staticmethod
     def writer(options: Options, mentions: Mentions) -> Writer:

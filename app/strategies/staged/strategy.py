@@ -9,12 +9,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...arguments.draft import Draft
+from ...arguments.options import Option, Parameter
 from ...catalog import Function
 from ...conversation import Call, Message
 from ...decoding.weighing import Prompt
 from ...engine.jobs import Score, Task, score
 from ...fits.fit import squashed
 from ..strategy import MOST_CALLS, Proposal, Strategy
+from .rules import with_rules
 from .signatures import PythonSpelling, definition, identifier, transcript
 
 _JUDGED, _CLOSE, _JUDGED_CHARACTERS = 3, 0.12, 300
@@ -69,6 +71,9 @@ class Staged(Strategy):
                 "lift": (total - unprompted) / 5,
                 "unjudged": 0,
             }
+
+    def untaught_scores(self, parameter: Parameter, /, options: list[Option]) -> list[float]:
+        return with_rules(super().untaught_scores(parameter, options), parameter, options)
 
     def draft_calls(self, proposal: Proposal) -> Task[None]:
         made = {call.name for call in proposal.request.calls_made}
