@@ -140,6 +140,11 @@ def test_what_was_worked_out_follows_the_words():
     assert message.content == "Book it tomorrow (2026-03-11)"
 
 
+def test_a_word_that_stands_in_the_text_was_not_spoilt():
+    mentions = Mentions(Request("Find the Göteborgs harbour"))
+    assert [bool(mentions.accented(value)) for value in ("Goteborgs", "Göteborg")] == [True, False]
+
+
 def test_support_and_corrections():
     mentions = Mentions(Request("Book for 4, no wait 5, in Japan and not Peru"))
     assert [support(value, mentions) for value in (4, "japan", 2, "Trattoria")] == [1, 1, 0, 0]

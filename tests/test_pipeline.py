@@ -84,6 +84,13 @@ def test_a_second_request_is_noted_or_made(scripted):
     assert caller.call(text, multi=True).calls == tuple(Call(*call) for call in calls)
 
 
+def test_nothing_is_added_to_a_call_that_the_model_is_sure_of(scripted):
+    text, properties = "Plot 4x - 2 with a width of 3", {"formula": {"type": "string"}, "width": {"type": "integer"}}
+    plot = function("plot", "Plot a formula.", type="object", properties=properties, required=["formula"])
+    scripted.says(text, ("plot", {"formula": "4x - 2"}))
+    assert scripted.caller([plot]).call(text).parameters == {"formula": "4x - 2"}
+
+
 def test_a_later_call_may_have_a_value_that_is_only_implied(scripted):
     text, book = "Book a gain of 30 and a loss of 12", function("book", "Book a gain or a loss.", amount="integer")
     scripted.says(text, ("book", {"amount": 30}), ("book", {"amount": -12}))

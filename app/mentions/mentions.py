@@ -109,7 +109,7 @@ class Mentions:
 
     def accented(self, value: Any) -> list[Span]:
         """Where the conversation has this text, but for letters outside ASCII, which small models spoil."""
-        if not isinstance(value, str) or self.text.isascii():
+        if not isinstance(value, str) or self.text.isascii() or value in self.text:
             return []
         phrases = {unaccented(phrase): places for phrase, places in self.phrases.items() if not phrase.isascii()}
         return next((phrases[near] for near in get_close_matches(unaccented(value.lower()), phrases, 1, 0.85)), [])

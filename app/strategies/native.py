@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from os.path import commonprefix
 
 from ..arguments.draft import Draft
+from ..arguments.options import Option, Parameter
 from ..catalog import Function
 from ..conversation import Call, Message
 from ..decoding.weighing import Prompt, Scales, odds
@@ -12,7 +13,7 @@ from ..engine.jobs import Generate, Score, Task, generate, score
 from ..fits.fit import squashed
 from ..mentions import english
 from ..mentions.words import overlap
-from .strategy import MOST_CALLS, Proposal, Strategy
+from .strategy import MOST_CALLS, NO_DOUBT, Proposal, Strategy
 
 _THINKING_TOKENS, _THOUGHT_ABOUT = 512, 5
 _LONGEST_DESCRIPTION = 240
@@ -38,6 +39,12 @@ def _takes_new_words(draft: Draft, earlier: Sequence[Draft]) -> bool:
     return bool(new) and all(
         name in draft.spans and not any(overlap(draft.spans[name], span) for span in taken) for name in new
     )
+
+
+def _is_complete(option: Option) -> bool:
+    """Where the model would end the call, a parameter that it has no doubt of leaving out is not added."""
+    more, key = option.signals["more"], option.signals["key"]
+    return more < 0 and min(more, key) < squashed(math.log(NO_DOUBT))
 
 
 class Native(Strategy):
@@ -70,6 +77,11 @@ class Native(Strategy):
         (begun,) = yield from score([Score(after.tokens[:shared], after.tokens[shared : shared + 1], keep=after.keep)])
         logprob = min(begun.logprobs[0], -1e-4)
         return logprob - math.log(-math.expm1(logprob))
+
+    def untaught_scores(self, parameter: Parameter, /, options: list[Option]) -> list[float]:
+        if any(map(_is_complete, options)):
+            return [-math.inf] * len(options)
+        return super().untaught_scores(parameter, options)
 
     def _listing(self, proposal: Proposal, written: str) -> Prompt:
         # By name, so that neither the file's order nor the ranking's decides, and requests share a prefix.

@@ -35,6 +35,8 @@ CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
 _WANTED_KEY = -1.1
+# The most probability that a model with no doubt leaves for anything else.
+NO_DOUBT = 2e-4
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def _is_certain(option: Option) -> bool:
     from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
     # The keys of a long form share their probability.
     is_wanted = signals["key"] > min(_WANTED_KEY, squashed(math.log(signals["alone"])))
-    return option.logprob > -2e-4 and is_wanted and from_request
+    return option.logprob > -NO_DOUBT and is_wanted and from_request
 
 
 class Strategy(ABC):
