@@ -5,6 +5,7 @@ from support import function
 
 from gramcall import Catalog
 from gramcall.arguments.asking import _neighbours
+from gramcall.arguments.draft import Draft
 from gramcall.arguments.evidence import about_option, about_parameter, about_rest
 from gramcall.arguments.options import Option, listed_options, parameters_of
 from gramcall.calling.shortlisting import _wording
@@ -110,6 +111,12 @@ def test_smollm2_orders_two_plain_numbers_itself():
     options = [Option(value, "number", signals={"taken": 0}, logprob=logprob) for value, logprob in ((4, -2), (9, -1))]
     assert with_rules([1, 0], parameter("a", "number"), options) == [1, 2]
     assert with_rules([1], parameter("a", "number"), options[:1]) == [1]
+
+
+def test_only_a_value_that_no_earlier_call_has_is_new():
+    called = parameter().function
+    first, second, later = (Draft(called, {"a": a, "b": b}) for a, b in ((1, [2]), (3, [4]), (1, [5])))
+    assert (later.new_beside([first, second]), first.new_beside([first, second])) == (["b"], [])
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

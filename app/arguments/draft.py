@@ -1,5 +1,6 @@
 """A call as it was put together, before anything is made of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -52,6 +53,10 @@ class Draft:
     @property
     def call(self) -> Call:
         return Call(self.function.name, self.arguments)
+
+    def new_beside(self, earlier: Sequence["Draft"]) -> list[str]:
+        """The parameters whose values none of the earlier calls has."""
+        return [name for name, value in self.arguments.items() if all(value != d.arguments.get(name) for d in earlier)]
 
     def use(self, parameter: str, span: Span, mentions: Mentions) -> None:
         self.spans[parameter], self.source = span, mentions.text

@@ -34,7 +34,7 @@ class _Brief(Function):
 
 def _takes_new_words(draft: Draft, earlier: Sequence[Draft]) -> bool:
     """Whether it has new values, each from words that no earlier call took."""
-    new = [name for name, value in draft.arguments.items() if all(value != d.arguments.get(name) for d in earlier)]
+    new = draft.new_beside(earlier)
     taken = [span for other in earlier for span in other.spans.values()]
     return bool(new) and all(
         name in draft.spans and not any(overlap(draft.spans[name], span) for span in taken) for name in new

@@ -88,7 +88,7 @@ class Staged(Strategy):
         yield from self.draft_parts(proposal, wanted[: MOST_CALLS if proposal.options.multi else 1])
 
     def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
-        """The first call, and more for as long as each uses a part of the request that the others have not."""
+        """The first call, and more for as long as each has a value that the others have not."""
         drafts = [(yield from self.fill(proposal, function))]
         while proposal.options.multi and drafts[0].arguments and not drafts[0].missing and len(drafts) < MOST_CALLS:
             prompt = self.opening(function, proposal.request.messages, [draft.call for draft in drafts])
@@ -97,8 +97,7 @@ class Staged(Strategy):
             if math.exp(another.logprobs[0]) < _EAGER:
                 break
             draft = yield from self.fill(proposal, function, drafts)
-            used = {span for earlier in drafts for span in earlier.spans.values()}
-            if draft.missing or set(draft.spans.values()) <= used:
+            if draft.missing or not draft.new_beside(drafts):
                 break
             drafts.append(draft)
         return drafts
