@@ -90,6 +90,9 @@ def test_marked_text(text, kind, wanted):
         ("As YYYY-MM-DD HH:MM.", "tomorrow at 5pm", ["2026-03-11 17:00"]),
         ("As HH:MM", "half past seven, or quarter to 5 in the evening", ["07:30", "16:45"]),
         ("As YYYY-MM-DD HH:MM:SS", "at 2031-07-04 06:15:20", ["2031-07-04 06:15:20"]),
+        ("Such as 2020-01-31.", "on 4 July 2031", ["2031-07-04"]),
+        ("Such as '2020-01-31T08:00:00Z'.", "on 4 July 2031 at 2:30 pm", ["2031-07-04T14:30:00Z"]),
+        ("Such as '2020-01-31 08:00'.", "on 4 July 2031 at 2:30 pm", []),
         ("As HH:MM", "a table for 4 at noon", ["12:00"]),
     ],
 )

@@ -14,6 +14,8 @@ from .words import Span
 
 _YEAR_FIRST = re.compile(r"\b(\d{4})([-./])(\d\d?)\2(\d\d?)(?!\d)")
 _YEAR_LAST = re.compile(r"(?<![\w./-])(\d\d?)([-./])(\d\d?)\2((?:19|20)\d\d)(?![./-]?\d)")
+_EXAMPLE = re.compile(r"\b\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\dZ)?\b(?! \d\d?:)")
+_DECLARED = {"date": "%Y-%m-%d", "time": "%H:%M:%S%:z", "date-time": "%Y-%m-%dT%H:%M:%S%:z"}
 # A date with no year is taken to lie ahead, unless it was this few days ago.
 _JUST_PAST = 35
 
@@ -93,7 +95,7 @@ def find_clocks(text: str) -> Iterator[Clock]:
 
 def layout_wanted(wording: str, declared: str | None, dated: bool) -> str | None:
     """How a parameter wants a moment spelled, for strftime. `dated`: the caller said what day it is."""
-    if layout := {"date": "%Y-%m-%d", "time": "%H:%M:%S%:z", "date-time": "%Y-%m-%dT%H:%M:%S%:z"}.get(declared or ""):
+    if layout := _DECLARED.get(declared or ""):
         return layout
     day, clock = english.DATE_LAYOUT.search(wording), english.TIME_LAYOUT.search(wording)
     fields = [field.lower() for field in day.group(1, 3, 4)] if day else []
@@ -102,7 +104,9 @@ def layout_wanted(wording: str, declared: str | None, dated: bool) -> str | None
         layout = day[2].join("%Y" if field[0] == "y" and field != "yy" else f"%{field[0]}" for field in fields)
     if clock:
         layout += ((clock[1] or " ") if layout else "") + "%H:%M" + ":%S" * bool(clock[2])
-    return layout or ("%Y-%m-%d" if dated and english.DATE_WORDING.search(wording) else None)
+    if not layout and (example := _EXAMPLE.search(wording)):
+        return _DECLARED["date-time" if example[1] else "date"]
+    return layout or (_DECLARED["date"] if dated and english.DATE_WORDING.search(wording) else None)
 
 
 def spelled(layout: str, days: list[Day], clocks: list[Clock], now: datetime | None) -> Iterator[tuple[str, Span]]:
