@@ -21,13 +21,15 @@ from gramcall.conversation import Request
 from gramcall.evaluation.cases import is_bfcl, read_cases
 from gramcall.mentions import english
 from gramcall.mentions.mentions import Mentions
-from gramcall.strategies import native, strategy
+from gramcall.strategies import overruling, strategy
 from gramcall.strategies.staged import rules
 
 # Each rule, and what stands in for it.
 RULES = [
-    (strategy, "_is_certain", lambda option: False),
-    (native, "_is_complete", lambda option: False),
+    (overruling, "is_certain", lambda option: False),
+    (overruling, "is_complete", lambda option: False),
+    (overruling, "is_guess", lambda option: False),
+    (filling, "_repeats", lambda option, other: False),
     (rules, "_is_not_missing", lambda parameter, option: False),
     (rules, "_own_order", lambda parameter, options: None),
     (rating, "_is_plainly_asked", lambda proposal: False),

@@ -7,12 +7,14 @@ from gramcall import Catalog
 from gramcall.arguments.asking import _neighbours
 from gramcall.arguments.draft import Draft
 from gramcall.arguments.evidence import about_option, about_parameter, about_rest
+from gramcall.arguments.filling import _excludes
 from gramcall.arguments.options import Option, listed_options, parameters_of
 from gramcall.calling.shortlisting import _wording
 from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
 from gramcall.retrieval.retriever import Query
+from gramcall.strategies.overruling import is_guess
 from gramcall.strategies.staged.rules import with_rules
 
 
@@ -102,6 +104,34 @@ def test_a_copy_is_offered_with_a_word_more_or_less():
     assert [option.value for option in offered] == ["old brown shoe", "brown shoe loudly", "shoe"]
 
 
+@pytest.mark.parametrize(
+    ("other", "excluded"), [("K-7", True), (["K-7", "K-8"], True), ("K-8", False), (["K-70"], False), (7, False)]
+)
+def test_a_list_does_not_repeat_the_words_of_another_argument(other, excluded):
+    listed, other = Option(["K-7"], "written"), Option(other, "written")
+    assert [_excludes(listed, other), _excludes(other, listed)] == [excluded] * 2
+
+
+def test_two_lists_may_hold_the_same_numbers():
+    assert not _excludes(Option([1, 2], "written"), Option([1, 2], "written"))
+
+
+@pytest.mark.parametrize(
+    ("changed", "span", "wanted"),
+    [
+        ({}, None, True),
+        ({}, (0, 4), False),
+        ({"favourite": 1}, None, False),
+        ({"owed": 2}, None, False),
+        ({"has_default": 0}, None, False),
+        ({"required": 1}, None, False),
+    ],
+)
+def test_a_default_gives_way_only_to_a_choice_that_is_named_implied_or_preferred(changed, span, wanted):
+    signals = {"has_default": 1, "required": 0, "favourite": 0, "owed": 0.5} | changed
+    assert is_guess(Option("teal", "choice", signals=signals, span=span)) == wanted
+
+
 def test_for_smollm2_a_value_that_is_mostly_given_is_not_missing_unless_it_is_a_placeholder():
     options = [Option(value, "written", signals={"support": 0.5}) for value in ("Reno, NV", "my_town")]
     assert [score > 0 for score in with_rules([-3, -3], parameter("town"), options)] == [True, False]
@@ -117,6 +147,12 @@ def test_only_a_value_that_no_earlier_call_has_is_new():
     called = parameter().function
     first, second, later = (Draft(called, {"a": a, "b": b}) for a, b in ((1, [2]), (3, [4]), (1, [5])))
     assert (later.new_beside([first, second]), first.new_beside([first, second])) == (["b"], [])
+
+
+def test_words_that_an_earlier_call_took_are_not_a_values_own():
+    called = parameter().function
+    first, later = Draft(called, spans={"a": (0, 4)}), Draft(called, spans={"a": (2, 6), "b": (7, 9)})
+    assert [later.has_own_words(name, [first]) for name in "abc"] == [False, True, False]
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

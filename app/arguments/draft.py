@@ -9,7 +9,7 @@ from ..conversation import Call, Message
 from ..decoding.weighing import Prompt
 from ..decoding.writing import Written
 from ..mentions.mentions import Mentions
-from ..mentions.words import Span
+from ..mentions.words import Span, overlap
 
 NOT_GIVEN = "the request does not give it"
 BETTER_SUPPORTED = "the request supports this better"
@@ -57,6 +57,11 @@ class Draft:
     def new_beside(self, earlier: Sequence["Draft"]) -> list[str]:
         """The parameters whose values none of the earlier calls has."""
         return [name for name, value in self.arguments.items() if all(value != d.arguments.get(name) for d in earlier)]
+
+    def has_own_words(self, parameter: str, earlier: Sequence["Draft"]) -> bool:
+        """Whether its value comes from words that none of the earlier calls took."""
+        span = self.spans.get(parameter)
+        return span is not None and not any(overlap(span, other) for d in earlier for other in d.spans.values())
 
     def use(self, parameter: str, span: Span, mentions: Mentions) -> None:
         self.spans[parameter], self.source = span, mentions.text

@@ -131,9 +131,9 @@ def _in_description(option: Option, parameter: Parameter, mentions: Mentions) ->
     value = option.value
     spelled = re.compile(rf"(?<![\w.-]){re.escape(str(value))}(?![\w-]|\.\d)", re.IGNORECASE)
     pieces = [piece for piece in _PIECE_END.split(parameter.description) if spelled.search(piece)] if value else []
-    meaning = set(terms(spelled.sub("", " ".join(pieces)))) - parameters_of(parameter.function).function_terms
     # A copy is no code: the words beside "Town" in an example are the rest of "Cape Town".
-    said = [_share([term], mentions.terms) for term in meaning if option.kind != "copy"]
+    meaning = set() if option.kind == "copy" else set(terms(spelled.sub("", " ".join(pieces))))
+    said = [_share([term], mentions.terms) for term in meaning - parameters_of(parameter.function).function_terms]
     return {"stated": bool(pieces), "meaning_said": max(said, default=0.0)}
 
 

@@ -13,7 +13,7 @@ from ..decoding.writing import Writer
 from ..engine.jobs import Task, both, together
 from ..engine.vocabulary import Vocabulary
 from ..fits.fit import softmax, squashed
-from ..mentions.mentions import Mentions
+from ..mentions.mentions import Mentions, leaves
 from ..mentions.words import Span, overlap
 from ..schema.shapes import Object
 from .abridging import abridged
@@ -206,5 +206,13 @@ def _clash(option: Option, other: Option) -> bool:
     return bool(option.span and other.span and overlap(option.span, other.span))
 
 
+def _repeats(option: Option, other: Option) -> bool:
+    """A list has no one place in the request, so its texts are compared."""
+    items = option.value if isinstance(option.value, list) else []
+    return bool(items) and all(isinstance(item, str) and item in leaves(other.value) for item in items)
+
+
 def _excludes(option: Option | None, other: Option | None) -> bool:
-    return bool(option and other and _clash(option, other) and not (option.is_certain and other.is_certain))
+    if not (option and other) or (option.is_certain and other.is_certain):
+        return False
+    return _clash(option, other) or _repeats(option, other) or _repeats(other, option)

@@ -12,8 +12,8 @@ from ..decoding.weighing import Prompt, Scales, odds
 from ..engine.jobs import Generate, Score, Task, generate, score
 from ..fits.fit import squashed
 from ..mentions import english
-from ..mentions.words import overlap
-from .strategy import MOST_CALLS, NO_DOUBT, Proposal, Strategy
+from . import overruling
+from .strategy import MOST_CALLS, Proposal, Strategy
 
 _THINKING_TOKENS, _THOUGHT_ABOUT = 512, 5
 _LONGEST_DESCRIPTION = 240
@@ -30,21 +30,6 @@ class _Brief(Function):
     def as_openai_tool(self) -> dict[str, object]:
         summary = {"name": self.name, "description": self.description[:_LONGEST_DESCRIPTION]}
         return {"type": "function", "function": summary}
-
-
-def _takes_new_words(draft: Draft, earlier: Sequence[Draft]) -> bool:
-    """Whether it has new values, each from words that no earlier call took."""
-    new = draft.new_beside(earlier)
-    taken = [span for other in earlier for span in other.spans.values()]
-    return bool(new) and all(
-        name in draft.spans and not any(overlap(draft.spans[name], span) for span in taken) for name in new
-    )
-
-
-def _is_complete(option: Option) -> bool:
-    """Where the model would end the call, a parameter that it has no doubt of leaving out is not added."""
-    more, key = option.signals["more"], option.signals["key"]
-    return more < 0 and min(more, key) < squashed(math.log(NO_DOUBT))
 
 
 class Native(Strategy):
@@ -79,9 +64,8 @@ class Native(Strategy):
         return logprob - math.log(-math.expm1(logprob))
 
     def untaught_scores(self, parameter: Parameter, /, options: list[Option]) -> list[float]:
-        if any(map(_is_complete, options)):
-            return [-math.inf] * len(options)
-        return super().untaught_scores(parameter, options)
+        scored = zip(super().untaught_scores(parameter, options), options, strict=True)
+        return [-math.inf if overruling.is_complete(o) or overruling.is_guess(o) else fitted for fitted, o in scored]
 
     def _listing(self, proposal: Proposal, written: str) -> Prompt:
         # By name, so that neither the file's order nor the ranking's decides, and requests share a prefix.
@@ -181,7 +165,8 @@ class Native(Strategy):
         draft = yield from self.fill(proposal, last.function, drafts, whole=self.converses)
         if draft.missing and more > _MORE and self.converses:  # only weighing accepts a value that is implied
             draft = yield from self.fill(proposal, last.function, drafts)
-        is_called_for = more > _MORE or _takes_new_words(draft, drafts)
+        new = draft.new_beside(drafts)
+        is_called_for = more > _MORE or (new and all(draft.has_own_words(name, drafts) for name in new))
         return draft if is_called_for and not draft.missing and draft.call not in calls else None
 
     def _goes_on(

@@ -1,6 +1,5 @@
 """What a strategy is given, what it gives back, and the steps that all of them share."""
 
-import math
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,7 +16,7 @@ from ..decoding.writing import Writer
 from ..dialects import Dialect
 from ..engine.context import Floats
 from ..engine.jobs import Sampling, Task, both
-from ..fits.fit import Fit, load_fit, softmax, squashed
+from ..fits.fit import Fit, load_fit, softmax
 from ..mentions import english
 from ..mentions.mentions import Mentions
 from ..mentions.texts import clauses, narrowed
@@ -27,6 +26,7 @@ from ..retrieval.retriever import Query
 from ..retrieval.text import parameter_text, summary
 from ..teaching.habits import Advice
 from ..teaching.lessons import NO_LESSONS, Lessons
+from . import overruling
 from .meaning import Meaning
 
 MOST_CALLS = 12
@@ -34,9 +34,6 @@ MOST_CALLS = 12
 CONTEXT_CHARACTERS = 1200
 # What a unit of ranking score is worth in nats, where ranking alone decides.
 _RANKING_NATS = 16
-_WANTED_KEY = -1.1
-# The most probability that a model with no doubt leaves for anything else.
-NO_DOUBT = 2e-4
 
 
 @dataclass(frozen=True)
@@ -88,21 +85,6 @@ class Proposal:
         for candidate, probability in zip(self.candidates, softmax(scores), strict=True):
             candidate.probability = probability
         self.candidates.sort(key=lambda candidate: -candidate.probability)
-
-
-def _is_certain(option: Option) -> bool:
-    """A value that the model has no doubt of, and would not write without the request, is never overruled.
-
-    Nor is a required regular expression that finds something, or a required list or object that is all given.
-    """
-    signals = option.signals
-    is_given = signals.get("nested") and signals["support"] == 1
-    if signals["required"] and (signals.get("finds_something") or is_given):
-        return True
-    from_request = option.signals["owed"] > 1.5 if "owed" in option.signals else bool(option.places)
-    # The keys of a long form share their probability.
-    is_wanted = signals["key"] > min(_WANTED_KEY, squashed(math.log(signals["alone"])))
-    return option.logprob > -NO_DOUBT and is_wanted and from_request
 
 
 class Strategy(ABC):
@@ -203,7 +185,7 @@ class Strategy(ABC):
         if any("taught_count" in row for row in rows):
             return self.fit(taught=True).value(rows)
         for option in options:
-            option.is_certain = _is_certain(option)
+            option.is_certain = overruling.is_certain(option)
         return self.untaught_scores(parameter, options)
 
     def untaught_scores(self, parameter: Parameter, /, options: list[Option]) -> list[float]:
