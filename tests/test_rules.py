@@ -15,7 +15,7 @@ from gramcall.mentions.mentions import Mentions
 from gramcall.mentions.texts import clauses
 from gramcall.retrieval.retriever import Query
 from gramcall.strategies.overruling import is_guess
-from gramcall.strategies.staged.rules import with_rules
+from gramcall.strategies.staged.rules import is_called_for, with_rules
 
 
 def parameter(name="value", schema="string"):
@@ -153,6 +153,23 @@ def test_words_that_an_earlier_call_took_are_not_a_values_own():
     called = parameter().function
     first, later = Draft(called, spans={"a": (0, 4)}), Draft(called, spans={"a": (2, 6), "b": (7, 9)})
     assert [later.has_own_words(name, [first]) for name in "abc"] == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("value", "span", "as_second", "as_third"),
+    [
+        (9, (8, 9), True, True),
+        (9, (0, 1), True, False),
+        (9, None, True, False),
+        ([9], None, True, True),
+        (1, (8, 9), False, False),
+    ],
+)
+def test_smollm2_makes_a_third_call_only_for_words_of_its_own(value, span, as_second, as_third):
+    called = parameter().function
+    earlier = [Draft(called, {"a": 1}, spans={"a": (0, 1)}), Draft(called, {"a": 2}, spans={"a": (4, 5)})]
+    draft = Draft(called, {"a": value}, spans={"a": span} if span else {})
+    assert (is_called_for(draft, earlier[:1]), is_called_for(draft, earlier)) == (as_second, as_third)
 
 
 def test_a_request_is_cut_between_clauses_and_never_in_a_quotation():

@@ -1,5 +1,8 @@
-"""Two rules that SmolLM2's fit leans on. Granite's has signals in their place."""
+"""The rules that the small SmolLM2 models need, and a model that was trained to call does not."""
 
+from collections.abc import Sequence
+
+from ...arguments.draft import Draft
 from ...arguments.options import Option, Parameter
 from ...mentions.words import terms
 
@@ -28,3 +31,12 @@ def with_rules(scores: list[float], parameter: Parameter, options: list[Option])
         (max(score, _PRESENT) if _is_not_missing(parameter, option) else score) + _OWN_ORDER * (index == first)
         for index, (score, option) in enumerate(zip(scores, options, strict=True))
     ]
+
+
+def is_called_for(draft: Draft, earlier: Sequence[Draft]) -> bool:
+    """A further call needs a new value. Two calls make a pattern, which the model goes on with by shuffling or making
+    up values, so a third needs one from words of its own. A list has no one place to check.
+    """
+    new = draft.new_beside(earlier)
+    given = [name for name in new if draft.has_own_words(name, earlier) or isinstance(draft.arguments[name], list)]
+    return not draft.missing and bool(given if len(earlier) > 1 else new)

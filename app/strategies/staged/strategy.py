@@ -16,7 +16,7 @@ from ...decoding.weighing import Prompt
 from ...engine.jobs import Score, Task, score
 from ...fits.fit import squashed
 from ..strategy import MOST_CALLS, Proposal, Strategy
-from .rules import with_rules
+from .rules import is_called_for, with_rules
 from .signatures import PythonSpelling, definition, identifier, transcript
 
 _JUDGED, _CLOSE, _JUDGED_CHARACTERS = 3, 0.12, 300
@@ -88,7 +88,6 @@ class Staged(Strategy):
         yield from self.draft_parts(proposal, wanted[: MOST_CALLS if proposal.options.multi else 1])
 
     def repeated(self, proposal: Proposal, function: Function) -> Task[list[Draft]]:
-        """The first call, and more for as long as each has a value that the others have not."""
         drafts = [(yield from self.fill(proposal, function))]
         while proposal.options.multi and drafts[0].arguments and not drafts[0].missing and len(drafts) < MOST_CALLS:
             prompt = self.opening(function, proposal.request.messages, [draft.call for draft in drafts])
@@ -97,7 +96,7 @@ class Staged(Strategy):
             if math.exp(another.logprobs[0]) < _EAGER:
                 break
             draft = yield from self.fill(proposal, function, drafts)
-            if draft.missing or not draft.new_beside(drafts):
+            if not is_called_for(draft, drafts):
                 break
             drafts.append(draft)
         return drafts
