@@ -32,6 +32,12 @@ class _Brief(Function):
         return {"type": "function", "function": summary}
 
 
+def _takes_new_words(draft: Draft, earlier: Sequence[Draft]) -> bool:
+    """Whether it has new values, each from words that no earlier call took."""
+    new = draft.new_beside(earlier)
+    return bool(new) and all(draft.has_own_words(name, earlier) for name in new)
+
+
 class Native(Strategy):
     fitted = "granite"
 
@@ -165,8 +171,7 @@ class Native(Strategy):
         draft = yield from self.fill(proposal, last.function, drafts, whole=self.converses)
         if draft.missing and more > _MORE and self.converses:  # only weighing accepts a value that is implied
             draft = yield from self.fill(proposal, last.function, drafts)
-        new = draft.new_beside(drafts)
-        is_called_for = more > _MORE or (new and all(draft.has_own_words(name, drafts) for name in new))
+        is_called_for = more > _MORE or _takes_new_words(draft, drafts)
         return draft if is_called_for and not draft.missing and draft.call not in calls else None
 
     def _goes_on(
