@@ -184,7 +184,7 @@ class Generating:
         scores = logits[candidates].astype(np.float64)
         if self.job.guide:
             scores += [self.job.guide.favour(self._output + piece(token)) for token in candidates]
-        token = candidates[self._choose(scores)]
+        token = candidates[self._choose(candidates, scores)]
         rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in best[:_RIVALS].tolist())
         wanted = int(best[0])
         logprob = float(logits[token]) - total
@@ -199,10 +199,13 @@ class Generating:
         else:
             self._append(token)
 
-    def _choose(self, scores: NDArray[np.float64]) -> int:
+    def _choose(self, tokens: list[int], scores: NDArray[np.float64]) -> int:
         if self._random is None:
             return int(scores.argmax())
         order = np.argsort(-scores, kind="stable")
-        weights = np.exp((scores[order] - scores.max()) / max(self.job.sampling.temperature, 1e-6))
-        weights = weights[: np.searchsorted(np.cumsum(weights) / weights.sum(), self.job.sampling.top_p) + 1]
-        return int(order[self._random.choice(len(weights), p=weights / weights.sum())])
+        tempered = (scores[order] - scores.max()) / max(self.job.sampling.temperature, 1e-6)
+        shares = np.cumsum(np.exp(tempered))
+        kept = order[: np.searchsorted(shares / shares[-1], self.job.sampling.top_p) + 1]
+        # Each token has its own noise (Gumbel-max), so a seed's draw holds where rounding reorders near-ties.
+        noise = self._random.gumbel(size=self._vocabulary.size)[np.take(tokens, kept)]
+        return int(kept[(tempered[: len(kept)] + noise).argmax()])
