@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := data/output/function_calling_results.json
 OLDEST_TESTS := $(patsubst %,tests/test_%.py,catalog formats mentions prompt_files pipeline protocols retrieval agent_tools weights run)
-# Leave out the parts of llama.cpp that are never loaded.
-export CMAKE_ARGS += -DLLAVA_BUILD=OFF -DLLAMA_OPENSSL=OFF -DCMAKE_PROJECT_INCLUDE=$(CURDIR)/cmake/engine-only.cmake
+# How llama.cpp is built. This list is split at semicolons, so the path may hold spaces; CMAKE_ARGS stays the user's.
+export SKBUILD_CMAKE_ARGS := -DLLAVA_BUILD=OFF;-DLLAMA_OPENSSL=OFF;-DCMAKE_PROJECT_INCLUDE=$(CURDIR)/cmake/engine.cmake
 # pip says nothing while it compiles, so a line now and then shows that it is alive.
 install = @$(BIN)/python cmake/alive.py $(BIN)/pip install --quiet --disable-pip-version-check --editable $(1)
 
@@ -29,7 +29,7 @@ test-all: .venv/.installed-dev ## Every test: also the slow ones, and those that
 test-oldest: .venv/.installed-dev ## Test on the oldest dependencies that pyproject.toml allows
 	rm -rf build/oldest
 	$(BIN)/python .ci/oldest.py build/oldest
-	PYTHONPATH=$(CURDIR)/build/oldest PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -m 'not slow' $(or $(ARGS),$(OLDEST_TESTS))
+	PYTHONPATH="$(CURDIR)/build/oldest" PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 $(BIN)/pytest -m 'not slow' $(or $(ARGS),$(OLDEST_TESTS))
 
 lint: .venv/.installed-dev ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check
