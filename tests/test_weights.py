@@ -72,7 +72,7 @@ def fake_hub(tmp_path, monkeypatch):
     monkeypatch.delenv("APP_MODEL")
     monkeypatch.setattr(hub.hub, "hf_hub_download", fake.download)
     monkeypatch.setitem(known.KNOWN, default.name, replace(default, sha256=hashlib.sha256(b"weights").hexdigest()))
-    (tmp_path / "granite-4.0-350m.gguf").touch()
+    (tmp_path / "granite-4.0-350m-Q8_0.gguf").touch()
     return fake
 
 
@@ -92,7 +92,7 @@ def test_a_wrong_checksum_leaves_no_model(fake_hub, tmp_path):
     fake_hub.content = b"weig"
     with pytest.raises(ModelError, match="checksum"):
         locate("qwen3-0.6b")
-    assert [path.name for path in tmp_path.rglob("*.gguf")] == ["granite-4.0-350m.gguf"]
+    assert [path.name for path in tmp_path.rglob("*.gguf")] == ["granite-4.0-350m-Q8_0.gguf"]
 
 
 def test_download_false_asks_nobody(fake_hub):
@@ -112,7 +112,7 @@ def test_an_offline_machine_keeps_the_stand_in_that_it_has(tmp_path, monkeypatch
 def test_only_a_true_refusal_is_remembered(fake_hub, error, tmp_path):
     fake_hub.error = error
     assert [locate().name, locate().name, fake_hub.asked] == ["granite-4.0-350m", "granite-4.0-350m", 2]
-    assert [path.name for path in tmp_path.iterdir()] == ["granite-4.0-350m.gguf"]
+    assert [path.name for path in tmp_path.iterdir()] == ["granite-4.0-350m-Q8_0.gguf"]
 
 
 def test_a_refusal_expires(fake_hub, tmp_path):
@@ -132,15 +132,43 @@ def test_a_failed_download_leaves_no_folder(fake_hub, tmp_path, monkeypatch):
 def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
     (tmp_path / "granite-4.0-350m-Q4_0.gguf").touch()
     assert locate("granite-4.0-350m:q4_0").path.name == "granite-4.0-350m-Q4_0.gguf"
-    assert locate("granite-4.0-350m:Q6_K").path.name == "granite-4.0-350m.gguf"
+    assert locate("granite-4.0-350m:Q8_0").path.name == "granite-4.0-350m-Q8_0.gguf"
     with pytest.raises(ModelError, match="one of Q8_0"):
         locate("granite-4.0-350m:q3")
 
 
-@pytest.mark.parametrize(("asked", "written"), [(None, "Q6_K"), ("Q6_K", "Q6_K"), ("Q8_0", "Q8_0")])
+def write_kind(checkpoint, target, name, kind):
+    target.write_text(kind or "Q8_0")
+
+
+@pytest.fixture
+def only_q6_k(tmp_path, monkeypatch):
+    monkeypatch.setenv("APP_MODELS_DIR", str(tmp_path))
+    monkeypatch.setattr("gramcall.weights.convert.convert", write_kind)
+    (tmp_path / "granite-4.0-350m.gguf").write_text("Q6_K")
+
+
+def test_stored_q6_k_weights_are_kept_but_are_not_the_default(only_q6_k, tmp_path, monkeypatch):
+    monkeypatch.setattr(hub.hub, "snapshot_download", lambda *_, **__: tmp_path)
+    assert locate("granite-4.0-350m").path.read_text() == "Q8_0"
+    assert locate("granite-4.0-350m:q6_k", download=False).path.read_text() == "Q6_K"
+
+
+@pytest.mark.parametrize("download", [True, False])
+def test_stored_q6_k_weights_serve_offline_and_say_so(only_q6_k, monkeypatch, caplog, download):
+    def offline(*_, **__):
+        raise ConnectionError("offline")
+
+    monkeypatch.setattr(hub.hub, "snapshot_download", offline)
+    located = locate("granite-4.0-350m", download=download)
+    assert (located.name, located.path.read_text()) == ("granite-4.0-350m:Q6_K", "Q6_K")
+    assert "can change with the batch" in caplog.text
+
+
+@pytest.mark.parametrize(("asked", "written"), [(None, "Q8_0"), ("Q6_K", "Q6_K"), ("Q8_0", "Q8_0")])
 def test_convert_puts_weights_where_their_name_finds_them(tmp_path, monkeypatch, asked, written):
     monkeypatch.setenv("APP_MODELS_DIR", str(tmp_path))
     monkeypatch.setattr("gramcall.weights.locate.locate_checkpoint", lambda name: tmp_path)
-    monkeypatch.setattr("gramcall.weights.convert.convert", lambda _, target, name, kind: target.write_text(kind))
+    monkeypatch.setattr("gramcall.weights.convert.convert", write_kind)
     convert_command("granite-4.0-350m", quantisation=asked)
     assert locate(f"granite-4.0-350m:{written}", download=False).path.read_text() == written

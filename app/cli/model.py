@@ -69,7 +69,7 @@ def convert(
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
     quantisation: Annotated[
         Literal["Q8_0", "Q6_K", "Q4_0", "F16", "BF16"] | None,
-        typer.Option(help="Default: Q8_0; Q6_K for Granite, and F16 for embedders."),
+        typer.Option(help="Default: Q8_0, and F16 for embedders."),
     ] = None,
 ) -> None:
     """Convert safetensors to a GGUF, without torch, and print its path."""
@@ -81,8 +81,8 @@ def convert(
     if output and output.suffix != ".gguf":
         raise InputError(f"{output}: the output's name must end in .gguf")
     name = Path(source).resolve().name if Path(source).is_dir() else source
-    usual = known.quantisation if (known := KNOWN.get(name.lower())) else None
-    target = output or stored_path(name if quantisation in (None, usual or "Q8_0") else f"{name}-{quantisation}")
+    name = name.lower() if name.lower() in KNOWN else name
+    target = output or stored_path(name if quantisation in (None, "Q8_0") else f"{name}:{quantisation}")
     check_writable(target, [])
-    converter.convert(locate_checkpoint(source), target, name, quantisation or usual)
+    converter.convert(locate_checkpoint(source), target, name, quantisation)
     print(target.resolve())

@@ -21,11 +21,9 @@ class Source:
 
 DEFAULT_MODEL = "qwen3-0.6b"
 FALLBACK_MODEL = "granite-4.0-350m"
-# It stood in for the default in an earlier release, so it may be all that an offline machine has.
-EARLIER_FALLBACK = "smollm2-360m"
 DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
-# llama.cpp evaluates batches of these weights twice as fast as Q8_0's, and they are as often right.
-FASTEST = "Q6_K"
+# The fastest weights that give the same answer in every batch. K-quants round differently in each shape of batch.
+FASTEST = "Q8_0"
 
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 _SENTENCE = "sentence-transformers/{}"
@@ -40,12 +38,7 @@ KNOWN = {
             sha256="9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031",
             trainable="Qwen/Qwen3-0.6B",
         ),
-        Source(
-            "granite-4.0-350m",
-            "ibm-granite/granite-4.0-350m",
-            "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2",
-            quantisation=FASTEST,
-        ),
+        Source("granite-4.0-350m", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"),
         Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
         Source("smollm2-360m", _SMOL.format("360M"), "a10cc1512eabd3dde888204e902eca88bddb4951"),
         Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
@@ -67,7 +60,7 @@ def known_source(name: str) -> Source | None:
     """`granite-4.0-350m:q4_0` is that model, converted to other weights."""
     base, _, wanted = name.lower().partition(":")
     source, quantisation = KNOWN.get(base), wanted.upper()
-    if not source or not wanted or (quantisation == (source.quantisation or "Q8_0") and not source.embedder):
+    if not source or not wanted or (quantisation == "Q8_0" and not source.embedder):
         return source
     if quantisation not in QUANTISATIONS:
         raise ModelError(f"{name}: the weights must be one of {', '.join(QUANTISATIONS)}")

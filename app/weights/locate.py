@@ -11,12 +11,14 @@ from pathlib import Path
 from ..errors import ModelError, UnavailableError
 from ..storage.cache import cache_root, file_identity
 from ..storage.files import write_text
-from .known import DEFAULT_MODEL, EARLIER_FALLBACK, FALLBACK_MODEL, KNOWN, Source, known_source
+from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source, known_source
 
 TRAINED_MANIFEST, TUNED_MANIFEST = "manifest.json", "tuning.json"
 TRAINED_WEIGHTS = "model.gguf"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _REFUSAL_SECONDS = 7 * 24 * 3600
+# Users' disks hold Granite's Q6_K weights under its plain name.
+_FILE_STEMS = {"granite-4.0-350m": "granite-4.0-350m-Q8_0", "granite-4.0-350m:Q6_K": "granite-4.0-350m"}
 log = logging.getLogger("gramcall")
 
 
@@ -37,7 +39,8 @@ def models_folder() -> Path:
 
 
 def stored_path(name: str) -> Path:
-    return models_folder() / f"{name.replace('/', '--').replace(':', '-')}.gguf"
+    stem = _FILE_STEMS.get(name) or name.replace("/", "--").replace(":", "-")
+    return models_folder() / f"{stem}.gguf"
 
 
 def _refusal_marker() -> Path:
@@ -73,12 +76,14 @@ def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True,
 
 
 def _stand_in(download: bool) -> Located:
+    """The fallback, or else any known model that is here."""
     try:
         return _locate_named(FALLBACK_MODEL, download)
     except ModelError:
-        if not stored_path(EARLIER_FALLBACK).exists():
-            raise
-        return _locate_named(EARLIER_FALLBACK, download)
+        for source in KNOWN.values():
+            if not source.embedder and stored_path(source.name).exists():
+                return Located(source.name, stored_path(source.name))
+        raise
 
 
 def _locate_named(name: str, download: bool) -> Located:
@@ -100,6 +105,17 @@ def _locate_named(name: str, download: bool) -> Located:
                 f"{name}: no such model; give a GGUF file, a trained folder, a repository or one of {names}"
             )
         source = Source(name, name)
+    try:
+        return _stored(source, download)
+    except ModelError as error:
+        unsteady = f"{source.name}:Q6_K"
+        if source.name != FALLBACK_MODEL or not stored_path(unsteady).exists():
+            raise
+        log.warning("%s\nUsing %s meanwhile, whose answers can change with the batch.", error, unsteady)
+        return Located(unsteady, stored_path(unsteady))
+
+
+def _stored(source: Source, download: bool) -> Located:
     target = stored_path(source.name)
     if not target.exists():
         if not download:
