@@ -4,10 +4,10 @@ import json
 import re
 from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -17,7 +17,11 @@ from .errors import InputError, PromptTooLongError
 
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
 _ROLES |= {"tool": "tool", "function": "tool"}
-_REMEMBERED_CHARACTERS = 3000
+# In characters. Tool results have the room that the turns leave, and never less than their own.
+_REMEMBERED, _REMEMBERED_OF_RESULTS = 3000, 1200
+# What is kept of an older result before a newer one gets the rest.
+_START_OF_RESULT = 200
+_ELLIPSIS = " [...]"
 _NO_RESULT = "No result yet."
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
@@ -55,6 +59,8 @@ class Request:
     now: datetime | None = None
     # Calls made for this request so far, and what they returned.
     progress: tuple[Message, ...] = ()
+    # What was shortened or left out on the way here, in plain sentences.
+    cuts: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, text: object, context: Any = None, history: Any = None, now: object = None) -> "Request":
@@ -74,6 +80,29 @@ class Request:
         size = len(self.text) + len(self.context) + sum(len(m.whole_text) for m in (*self.history, *self.progress))
         if size > limits.PROMPT_CHARACTERS:
             raise PromptTooLongError(f"the prompt has {size:,} characters; the limit is {limits.PROMPT_CHARACTERS:,}")
+
+    def with_recent_history(self) -> "Request":
+        """With the latest exchanges only, so that a conversation never outgrows the model's context."""
+        sizes = [0 if turn.role == "tool" else len(turn.whole_text) for turn in self.turns]
+        before = list(accumulate(sizes, initial=0))
+        start = next(start for start in self.exchange_starts if before[-1] - before[start] <= _REMEMBERED)
+        kept, left = self.without_oldest(start), _REMEMBERED - sum(sizes[start:])
+        history, cuts = shorten_results(kept.history, max(left, _REMEMBERED_OF_RESULTS))
+        return replace(kept, history=history, cuts=kept.cuts + cuts)
+
+    @property
+    def exchange_starts(self) -> list[int]:
+        """The numbers of turns that can be left out without parting a call or a reply from its request."""
+        return sorted({0, *(i for i, turn in enumerate(self.turns) if turn.role == "user"), len(self.turns)})
+
+    def without_oldest(self, count: int) -> "Request":
+        """Without its first `count` turns. System messages stay."""
+        if not count:
+            return self
+        dropped = set([i for i, message in enumerate(self.history) if message.role != "system"][:count])
+        history = tuple(message for i, message in enumerate(self.history) if i not in dropped)
+        cut = "the oldest turn was left out" if count == 1 else f"the {count:,} oldest turns were left out"
+        return replace(self, history=history, cuts=(*self.cuts, cut))
 
     @cached_property
     def facts(self) -> str:
@@ -108,14 +137,32 @@ def outcome_text(outcome: Any) -> str:
 
 
 def recent(history: Sequence[Message]) -> tuple[Message, ...]:
-    """The system messages and the latest exchanges, so that a conversation never outgrows the model's context."""
-    size, start = 0, len(history)
-    for index in reversed(range(len(history))):
-        size += len(history[index].whole_text) * (history[index].role != "system")
-        if size > _REMEMBERED_CHARACTERS:
-            break
-        start = index if history[index].role == "user" else start
-    return tuple(message for index, message in enumerate(history) if index >= start or message.role == "system")
+    """`Request.with_recent_history`, for a history that has no request yet."""
+    return Request("", history=tuple(history)).with_recent_history().history
+
+
+def shorten_results(messages: Sequence[Message], room: int) -> tuple[tuple[Message, ...], tuple[str, ...]]:
+    """The messages with their tool results in `room` characters, the newest served first, and what was cut."""
+    sizes = {i: len(message.content) for i, message in enumerate(messages) if message.role == "tool"}
+    least = min(_START_OF_RESULT, room // max(len(sizes), 1))
+    spare = room - sum(min(size, least) for size in sizes.values())
+    kept, cuts = list(messages), list[str]()
+    for index, size in reversed(sizes.items()):
+        text = _shortened(messages[index].content, least + spare)
+        spare -= max(min(size - least, spare), 0)
+        if len(text) < size:
+            kept[index] = replace(messages[index], content=text)
+            cuts.insert(0, f"a tool result was shortened from {size:,} to {len(text):,} characters")
+    return tuple(kept), tuple(cuts)
+
+
+def _shortened(text: str, size: int) -> str:
+    if len(text) <= max(size, len(_ELLIPSIS)):
+        return text
+    start = text[: max(size - len(_ELLIPSIS), 0)]
+    # Half of a number or an id would read as another one.
+    edge = max(map(start.rfind, " \n\t,"))
+    return (start[:edge] if edge > len(start) // 2 else start) + _ELLIPSIS
 
 
 def read_now(now: object) -> datetime | None:

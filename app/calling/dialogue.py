@@ -1,10 +1,9 @@
 """Calls that remember the turns before them."""
 
-from dataclasses import replace
 from typing import Any, Protocol
 
 from ..catalog import Catalog
-from ..conversation import Call, Message, Request, outcome_text, recent
+from ..conversation import Call, Message, Request, outcome_text
 from ..errors import InputError
 from ..storage.files import to_json
 from .result import Result
@@ -26,7 +25,7 @@ class Conversation:
 
     def _request(self, *more: Message) -> Request:
         request = Request.at_end_of([*self._messages, *more], self._setting.context, self._setting.now)
-        return replace(request, history=recent(request.history))
+        return request.with_recent_history()
 
     def say(self, text: str, *, timeout: float | None = None) -> Result:
         """The result for the user's next words. After an "incomplete" one, they may be the answer to its `question`."""
