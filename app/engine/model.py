@@ -12,6 +12,7 @@ from pathlib import Path
 import llama_cpp as llama
 
 from ..errors import ModelError
+from . import amx
 from .vocabulary import Vocabulary
 
 # Metadata of a ToolGen model: how many tokens it had before tools were added.
@@ -61,18 +62,23 @@ def usable_cores() -> int:
 
 
 class Model:
-    def __init__(self, path: Path, gpu_layers: int = -1, *, vocabulary_only: bool = False) -> None:
+    def __init__(
+        self, path: Path, gpu_layers: int = -1, *, vocabulary_only: bool = False, extra_buffers: bool | None = None
+    ) -> None:
         _start_backend()
         _errors.clear()
         parameters = llama.llama_model_default_params()
         parameters.n_gpu_layers = gpu_layers
         parameters.vocab_only = vocabulary_only
+        if extra_buffers is None:
+            extra_buffers = not vocabulary_only and amx.allows_extra_buffers(path, gpu_layers)
+        parameters.use_extra_bufts = extra_buffers
         self.path = path
         self.handle = llama.llama_model_load_from_file(os.fsencode(path), parameters)
         if not self.handle:
             raise ModelError(f"{path}: not a model that llama.cpp can load: {last_error()}")
         self.close = weakref.finalize(self, llama.llama_model_free, self.handle)
-        self.close.atexit = False
+        self.close.atexit = False  # another thread may still be using it
         self.is_recurrent = bool(
             llama.llama_model_is_recurrent(self.handle) or llama.llama_model_is_hybrid(self.handle)
         )
