@@ -1,18 +1,22 @@
 import hashlib
 import os
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import portalocker
 import pytest
 
-from gramcall import ModelError, UnavailableError
+from gramcall import ModelError, UnavailableError, cli
 from gramcall.cli.model import convert as convert_command
 from gramcall.engine.embedder import Embedder
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Score, score
-from gramcall.weights import hub, known
+from gramcall.weights import hub, known, locking
 from gramcall.weights.locate import locate, locate_checkpoint
 
 TEXTS = ["Hello, wörld! 12345 -7.5", "  def f(x):\n\treturn x", "日本語 😀 it's"]
@@ -172,3 +176,90 @@ def test_convert_puts_weights_where_their_name_finds_them(tmp_path, monkeypatch,
     monkeypatch.setattr("gramcall.weights.convert.convert", write_kind)
     convert_command("granite-4.0-350m", quantisation=asked)
     assert locate(f"granite-4.0-350m:{written}", download=False).path.read_text() == written
+
+
+def test_two_first_runs_download_once(fake_hub, monkeypatch):
+    second_waits = threading.Event()
+    monkeypatch.setattr(locking, "log", SimpleNamespace(info=lambda *_: second_waits.set()))
+
+    def slow_download(*arguments, **options):
+        second_waits.wait(10)
+        return fake_hub.download(*arguments, **options)
+
+    fake_hub.content = b"weights"
+    monkeypatch.setattr(hub.hub, "hf_hub_download", slow_download)
+    with ThreadPoolExecutor() as pool:
+        assert [found.path.read_bytes() for found in pool.map(locate, ["qwen3-0.6b"] * 2)] == [b"weights"] * 2
+    assert fake_hub.asked == 1
+
+
+def test_two_first_runs_do_not_collide_on_a_disk_without_locks(fake_hub, monkeypatch, tmp_path):
+    both_downloaded = threading.Barrier(2, timeout=10)
+
+    def no_locks(*_):
+        raise portalocker.LockException("No locks available")
+
+    def download(*arguments, **options):
+        path = fake_hub.download(*arguments, **options)
+        both_downloaded.wait()
+        return path
+
+    fake_hub.content = b"weights"
+    monkeypatch.setattr(portalocker, "lock", no_locks)
+    monkeypatch.setattr(hub.hub, "hf_hub_download", download)
+    with ThreadPoolExecutor() as pool:
+        assert [found.path.read_bytes() for found in pool.map(locate, ["qwen3-0.6b"] * 2)] == [b"weights"] * 2
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_what_a_killed_download_left_is_removed(fake_hub, tmp_path):
+    abandoned, in_use = (tmp_path / f".qwen3-0.6b.gguf.download{end}" for end in "ab")
+    abandoned.mkdir()
+    in_use.mkdir()
+    os.utime(abandoned, (0, 0))
+    fake_hub.content = b"weights"
+    locate("qwen3-0.6b")
+    assert list(tmp_path.glob(".*")) == [in_use]
+
+
+@pytest.fixture
+def local_models(fake_hub, tmp_path, monkeypatch):
+    monkeypatch.setenv("APP_MODELS_DIR", "")
+    monkeypatch.setenv("APP_CACHE_DIR", str(tmp_path / "cache"))
+    (tmp_path / "models").mkdir()
+    (tmp_path / "granite-4.0-350m-Q8_0.gguf").rename(tmp_path / "models/granite-4.0-350m-Q8_0.gguf")
+    return tmp_path / "models"
+
+
+def test_the_library_reads_the_local_models_folder_and_writes_nothing_there(local_models, fake_hub, tmp_path):
+    assert [locate().path.parent, locate().path.parent, fake_hub.asked] == [local_models, local_models, 1]
+    fake_hub.content = b"weights"
+    assert locate("qwen3-0.6b").path == tmp_path / "cache/models/qwen3-0.6b.gguf"
+    assert [path.name for path in local_models.iterdir()] == ["granite-4.0-350m-Q8_0.gguf"]
+
+
+@pytest.mark.parametrize(("file", "folder"), [("notes.txt", "models"), ("user.py", "cache/models")])
+def test_the_command_downloads_to_the_local_folder_unless_it_holds_code(
+    local_models, fake_hub, tmp_path, monkeypatch, file, folder
+):
+    (local_models / file).touch()
+    fake_hub.content = b"weights"
+    monkeypatch.setattr(cli.terminal, "start", lambda: None)
+    monkeypatch.setattr(cli.gc, "freeze", lambda: None)
+    monkeypatch.setattr("sys.argv", ["app", "model", "path", "qwen3-0.6b"])
+    with pytest.raises(SystemExit):
+        cli.main()
+    assert list(tmp_path.rglob("qwen*.gguf")) == [tmp_path / folder / "qwen3-0.6b.gguf"]
+
+
+@pytest.mark.parametrize("name", ["qwen3-0.6b", "qwen3-0.6b:q4_0", "Qwen/Qwen3-0.6B", "granite-4.0-350m:Q6_K"])
+def test_checkpoints_of_known_models_are_pinned(name, monkeypatch, tmp_path):
+    asked = []
+    monkeypatch.setattr(hub.hub, "snapshot_download", lambda _, revision, **__: asked.append(revision) or tmp_path)
+    locate_checkpoint(name)
+    assert re.fullmatch("[0-9a-f]{40}", asked[0])
+
+
+def test_every_known_file_is_pinned():
+    for source in [*known.KNOWN.values(), known.known_source("qwen3-0.6b:f16")]:
+        assert re.fullmatch("[0-9a-f]{80}", f"{source.revision}{source.checkpoint.revision}"), source.name

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import CallError, GramcallError
+from ..weights.locate import adopt_local_folder
 from . import agent, bench, cache, call, evaluate, grammar, model, review, run, search, serve, teach, terminal, train
 
 cli = typer.Typer(
@@ -50,6 +51,7 @@ def main() -> None:
     gc.freeze()  # what is imported stays until the end, so collecting it only costs time
     terminal.start()
     try:
+        adopt_local_folder()
         cli(prog_name="app")
     except (GramcallError, OSError) as error:
         terminal.say(f"error: {error}")

@@ -80,6 +80,8 @@ def convert(
 
     if output and output.suffix != ".gguf":
         raise InputError(f"{output}: the output's name must end in .gguf")
+    if ":" in source and not Path(source).is_dir():
+        raise InputError(f"{source}: name the model alone, and its weights with --quantisation")
     name = Path(source).resolve().name if Path(source).is_dir() else source
     name = name.lower() if name.lower() in KNOWN else name
     target = output or stored_path(name if quantisation in (None, "Q8_0") else f"{name}:{quantisation}")

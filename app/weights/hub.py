@@ -3,8 +3,10 @@
 import hashlib
 import shutil
 import sys
+import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ _CHECKPOINT_FILES = [
     *("model*.safetensors", "model.safetensors.index.json", "1_Pooling/config.json"),
 ]
 _REFUSALS = (401, 403, 404, 410, 451)
+_ABANDONED_SECONDS = 24 * 3600
 
 
 class _Silent(tqdm):
@@ -50,8 +53,9 @@ def gguf_in(repository: str) -> str | None:
 
 
 def download_gguf(source: Source, file: str, target: Path, progress: bool) -> None:
-    staging = target.with_name(f".{target.name}.download")
-    try:
+    prefix = f".{target.name}.download"
+    _remove_abandoned(target.parent, prefix)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=prefix, ignore_cleanup_errors=True) as staging:
         with _asking(source.repository):
             where = {"revision": source.revision, "local_dir": staging, "tqdm_class": None if progress else _Silent}
             path = Path(hub.hf_hub_download(source.repository, file, **where))  # type: ignore[call-overload]
@@ -59,8 +63,14 @@ def download_gguf(source: Source, file: str, target: Path, progress: bool) -> No
             if source.sha256 and (found := hashlib.file_digest(handle, "sha256").hexdigest()) != source.sha256:
                 raise ModelError(f"{file} has the checksum {found}, not {source.sha256}; it was deleted, so try again")
         path.replace(target)
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """A download that was killed leaves its folder behind."""
+    for staging in folder.glob(f"{prefix}*"):
+        with suppress(OSError):
+            if time.time() - staging.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(staging)
 
 
 def download_checkpoint(repository: str, revision: str | None, progress: bool) -> Path:

@@ -15,8 +15,14 @@ class Source:
     sha256: str | None = None
     # Where the weights for training are, if not in `repository`.
     trainable: str | None = None
+    trainable_revision: str | None = None
     embedder: bool = False
     quantisation: str | None = None
+
+    @property
+    def checkpoint(self) -> "Source":
+        """Where its safetensors are."""
+        return Source(self.name, self.trainable, self.trainable_revision) if self.trainable else self
 
 
 DEFAULT_MODEL = "qwen3-0.6b"
@@ -37,6 +43,7 @@ KNOWN = {
             file="Qwen3-0.6B-Q8_0.gguf",
             sha256="9465e63a22add5354d9bb4b99e90117043c7124007664907259bd16d043bb031",
             trainable="Qwen/Qwen3-0.6B",
+            trainable_revision="c1899de289a04d12100db370d81485cdf75e47ca",
         ),
         Source("granite-4.0-350m", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"),
         Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
@@ -64,5 +71,4 @@ def known_source(name: str) -> Source | None:
         return source
     if quantisation not in QUANTISATIONS:
         raise ModelError(f"{name}: the weights must be one of {', '.join(QUANTISATIONS)}")
-    source = Source(base, source.trainable, "main") if source.trainable else source
-    return replace(source, name=f"{base}:{quantisation}", quantisation=quantisation)
+    return replace(source.checkpoint, name=f"{base}:{quantisation}", quantisation=quantisation)

@@ -16,6 +16,7 @@ from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source, known_source
 TRAINED_MANIFEST, TUNED_MANIFEST = "manifest.json", "tuning.json"
 TRAINED_WEIGHTS = "model.gguf"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_REFUSAL = f".{DEFAULT_MODEL}.unavailable"
 _REFUSAL_SECONDS = 7 * 24 * 3600
 # Users' disks hold Granite's Q6_K weights under its plain name.
 _FILE_STEMS = {"granite-4.0-350m": "granite-4.0-350m-Q8_0", "granite-4.0-350m:Q6_K": "granite-4.0-350m"}
@@ -31,25 +32,39 @@ class Located:
 
 
 def models_folder() -> Path:
-    if chosen := os.environ.get("APP_MODELS_DIR"):
-        return Path(chosen).expanduser()
+    """Where weights are written."""
+    return Path(os.environ.get("APP_MODELS_DIR") or cache_root() / "models").expanduser()
+
+
+def _local_folder() -> Path | None:
+    """`./models`, unless the user chose a folder, or keeps source code in that one."""
     local = Path("models")
-    # Other projects keep source code in a folder of this name.
-    return local.resolve() if local.is_dir() and not any(local.glob("*.py")) else cache_root() / "models"
+    usable = not os.environ.get("APP_MODELS_DIR") and local.is_dir() and not any(local.glob("*.py"))
+    return local.resolve() if usable else None
+
+
+def adopt_local_folder() -> None:
+    """For the command alone: the library reads `./models`, but writes nothing into the working folder."""
+    if local := _local_folder():
+        os.environ["APP_MODELS_DIR"] = str(local)
+
+
+def _find(file: str) -> Path:
+    """Where the file is, or else where it would be written."""
+    local = _local_folder()
+    return local / file if local and (local / file).exists() else models_folder() / file
 
 
 def stored_path(name: str) -> Path:
     stem = _FILE_STEMS.get(name) or name.replace("/", "--").replace(":", "-")
-    return models_folder() / f"{stem}.gguf"
-
-
-def _refusal_marker() -> Path:
-    return models_folder() / f".{DEFAULT_MODEL}.unavailable"
+    return _find(f"{stem}.gguf")
 
 
 def _lately_refused() -> bool:
-    with suppress(OSError):
-        return time.time() - _refusal_marker().stat().st_mtime < _REFUSAL_SECONDS
+    for marker in (models_folder() / _REFUSAL, _find(_REFUSAL)):
+        with suppress(OSError):
+            if time.time() - marker.stat().st_mtime < _REFUSAL_SECONDS:
+                return True
     return False
 
 
@@ -70,7 +85,7 @@ def locate(name: str | os.PathLike[str] | None = None, *, download: bool = True,
         fallback = _stand_in(download)
         if refused:
             with suppress(OSError):
-                write_text(_refusal_marker(), f"The hub refused {DEFAULT_MODEL}. `app model pull` asks again.\n")
+                write_text(models_folder() / _REFUSAL, "The hub refused it. `app model pull` asks again.\n")
         return fallback
     return _stand_in(download)
 
@@ -120,7 +135,11 @@ def _stored(source: Source, download: bool) -> Located:
     if not target.exists():
         if not download:
             raise ModelError(f"{source.name} is not in {target.parent}; get it with `app model pull {source.name}`")
-        _fetch(source, target)
+        from .locking import sole_writer
+
+        with sole_writer(target):
+            if not target.exists():
+                _fetch(source, target)
     return Located(source.name, target)
 
 
@@ -161,9 +180,8 @@ def locate_checkpoint(name: str) -> Path:
 
     if (Path(name) / "config.json").is_file():
         return Path(name)
-    source = KNOWN.get(name.lower())
+    source = known_source(name) or next((s for s in KNOWN.values() if s.checkpoint.repository == name), None)
     if not source and (Path(name).exists() or not _REPOSITORY.fullmatch(name)):
         raise ModelError(f"{name}: expected a folder of safetensors, a repository or one of {', '.join(KNOWN)}")
-    source = source or Source(name, name)
-    revision = None if source.trainable else source.revision
-    return hub.download_checkpoint(source.trainable or source.repository, revision, log.isEnabledFor(logging.INFO))
+    source = source.checkpoint if source else Source(name, name)
+    return hub.download_checkpoint(source.repository, source.revision, log.isEnabledFor(logging.INFO))
