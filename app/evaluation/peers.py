@@ -196,15 +196,21 @@ def _plain_rate(race: Race) -> None:
     _emit(plain_tokens_a_second=sorted(rates)[1])
 
 
-def main() -> None:
+def _peak_megabytes() -> float | None:
+    if sys.platform == "win32":  # it has no `resource`
+        return None
     import resource
 
+    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    return peak / (1e6 if sys.platform == "darwin" else 1e3)
+
+
+def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # as the command does
     race = Race(**json.load(sys.stdin))
     special = {"llama-server": _llama_server, "after-edit": _after_edit, "plain-rate": _plain_rate}
     special.get(race.contestant, _ours if race.contestant.startswith("ours") else _stock)(race)
-    peak = max(resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    _emit(peak_megabytes=peak / (1e6 if sys.platform == "darwin" else 1e3))
+    _emit(peak_megabytes=_peak_megabytes())
 
 
 if __name__ == "__main__":
