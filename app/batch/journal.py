@@ -28,6 +28,8 @@ def _lock(file: IO[bytes], path: Path) -> None:
     except portalocker.AlreadyLocked:
         file.close()
         raise InputError(f"{path}: another run is writing these results") from None
+    except portalocker.LockException:
+        pass  # some network and container disks have no locks, and a run must still work on them
 
 
 class Journal:
