@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import pairwise, product
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ..retrieval.index import Index
 from ..retrieval.vectors import cached_vectors
 from .examples import Example
 from .habits import Habits
+from .replay import Replay
 
 # How sharply the nearest examples outvote the rest, in units of similarity.
 _SPREAD = 0.05
@@ -32,33 +33,19 @@ def _features(text: str) -> set[str]:
     return {*stems, *map(" ".join, pairwise(["", *stems]))}
 
 
-def _key(request: Request) -> tuple[str, ...]:
-    day = str(request.now.date()) if request.now else ""
-    return " ".join(request.text.split()), repr(request.turns), request.facts, day
-
-
 class Lessons:
     """It never changes, so calls in flight keep the one that they began with."""
 
     def __init__(self, examples: Iterable[Example] = ()) -> None:
-        # A later example of the same request corrects an earlier one.
-        self._by_request = {_key(example.request): example for example in examples}
-        self.examples = list(self._by_request.values())
+        self._replay = Replay(examples)
+        self.examples = self._replay.examples
         self._vectors: dict[str, Floats] = {}
 
     def __bool__(self) -> bool:
         return bool(self.examples)
 
     def answer(self, request: Request, catalog: Catalog) -> tuple[Call, ...] | None:
-        """An example with no history, context or date of its own holds under any."""
-        text, turns, facts, day = _key(request)
-        keys = [] if request.progress else list(product([text], (turns, "()"), (facts, ""), (day, "")))
-        example = next((self._by_request[key] for key in keys if key in self._by_request), None)
-        if example and all(
-            c.name in catalog and not catalog[c.name].compiled.violation(c.parameters) for c in example.calls
-        ):
-            return tuple(Call(c.name, catalog[c.name].compiled.conform(c.parameters)) for c in example.calls)
-        return None
+        return self._replay.answer(request, catalog)
 
     @cached_property
     def habits(self) -> Habits:
