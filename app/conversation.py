@@ -148,7 +148,7 @@ def shorten_results(messages: Sequence[Message], room: int) -> tuple[tuple[Messa
     spare = room - sum(min(size, least) for size in sizes.values())
     kept, cuts = list(messages), list[str]()
     for index, size in reversed(sizes.items()):
-        text = _shortened(messages[index].content, least + spare)
+        text = shortened(messages[index].content, least + spare)
         spare -= max(min(size - least, spare), 0)
         if len(text) < size:
             kept[index] = replace(messages[index], content=text)
@@ -156,7 +156,8 @@ def shorten_results(messages: Sequence[Message], room: int) -> tuple[tuple[Messa
     return tuple(kept), tuple(cuts)
 
 
-def _shortened(text: str, size: int) -> str:
+def shortened(text: str, size: int) -> str:
+    """The start of the text, in at most `size` characters, with a mark where it was cut."""
     if len(text) <= max(size, len(_ELLIPSIS)):
         return text
     start = text[: max(size - len(_ELLIPSIS), 0)]

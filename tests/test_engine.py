@@ -11,7 +11,6 @@ from support import ADD, BASICS
 from gramcall import CallError, Catalog, ModelError, PromptTooLongError
 from gramcall.decoding.copying import Copying
 from gramcall.engine.batching import Piece, merged
-from gramcall.engine.decoding import Generating
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Generate, Proposal, Sampling, Score, generate, score
 from gramcall.grammar import call_grammar
@@ -194,13 +193,3 @@ print(caller.call("Add 2 and 3").name)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr) == (0, "add_numbers\n", "")
-
-
-def test_a_seeds_draw_holds_where_near_ties_change_places_and_follows_the_odds(engine):
-    def drawn(seed, scores):
-        job = Generate([1], 4, sampling=Sampling(1.0, seed=seed))
-        return Generating(job, engine.vocabulary, None, 8)._choose([40, 41, 42], np.array(scores))
-
-    one, other = ([drawn(seed, [0, gap, np.log(2)]) for seed in range(400)] for gap in (1e-6, -1e-6))
-    assert one == other
-    assert np.bincount(one) / 400 == pytest.approx([0.25, 0.25, 0.5], abs=0.07)

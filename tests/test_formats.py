@@ -180,3 +180,12 @@ def test_pythons_private_parser_still_gives_what_patterns_are_built_from():
         "CATEGORY_DIGIT), (LITERAL, 45)])])), (ASSERT, (1, [(ANY, None)])), (ASSERT_NOT, (-1, [(LITERAL, 120)])), "
         "(NOT_LITERAL, 121), (GROUPREF, 1), (AT, AT_BOUNDARY), (AT, AT_END_STRING)]"
     )
+
+
+def test_home_assistants_anchors_may_hold_anything(tmp_path):
+    anchors = ".tones: &tones [low, high]\n.most: &most 9\n.shared: {fields: {}}\n"
+    ring = "ring:\n  fields:\n    tone: {selector: {select: {options: *tones}}}\n"
+    (tmp_path / "services.yaml").write_text(anchors + ring + "    times: {selector: {number: {max: *most}}}\n")
+    (function,) = Catalog.load(tmp_path / "services.yaml")
+    tone, times = function.parameters["properties"].values()
+    assert (function.name, tone["enum"], times["maximum"]) == ("ring", ["low", "high"], 9)

@@ -60,7 +60,7 @@ def test_every_reply_says_what_only_we_know(client, route):
     ("route", "field", "shape"),
     [
         (CHAT, {"logit_bias": {"1": 5}}, lambda body: body["error"]["param"]),
-        (CHAT, {"presence_penalty": 1}, lambda body: body["error"]["param"]),
+        (CHAT, {"n": 2}, lambda body: body["error"]["param"]),
         (RESPONSES, {"background": True}, lambda body: body["error"]["param"]),
         (
             MESSAGES,
@@ -81,7 +81,8 @@ def test_a_field_that_is_not_honoured_is_refused_by_name(client, route, field, s
     "junk", [None, 7, [[]], [{"role": 1}], [{"type": "function_call"}], [{"role": "user", "content": [{}]}]]
 )
 def test_a_malformed_conversation_is_the_clients_error(client, route, junk):
-    assert client.post(route, json={"messages": junk, "input": junk}).status_code == 400
+    only_loads = route == OLLAMA and junk is None
+    assert client.post(route, json={"messages": junk, "input": junk}).status_code == (200 if only_loads else 400)
 
 
 def test_an_unknown_route_lists_the_known_ones(client):

@@ -9,7 +9,7 @@ from typing import Any
 from ..errors import DefinitionError, DefinitionWarning
 from ..schema.schema import Schema
 from .function import Function
-from .home_assistant import is_service, service_entry
+from .home_assistant import is_service, service_entry, services_in
 from .openapi import is_openapi, operations
 from .spellings import KEYWORDS, TYPES, compile_schema
 
@@ -50,8 +50,8 @@ def entries(document: Any) -> Iterator[Any]:
             "description": fields.get("description"),
             "parameters": {"type": "object"} | schema,
         }
-    elif any(map(is_service, document.values())) and all(isinstance(v, dict | None) for v in document.values()):
-        yield from (service_entry(name, entry or {}) for name, entry in document.items() if str(name)[:1] != ".")
+    elif services := services_in(document):
+        yield from (service_entry(name, entry or {}) for name, entry in services.items())
     elif wrapper := next((key for key in _WRAPPERS if _wraps(fields.get(key))), None):
         yield from entries(fields[wrapper])
     elif document and all(isinstance(v, dict) for v in document.values()) and not fields.keys() & _PARAMETER_KEYS[:-1]:

@@ -24,6 +24,13 @@ def is_service(entry: Any) -> bool:
     return isinstance(entry, dict) and "target" in entry and entry.keys() <= {"target", "name", "description", "fields"}
 
 
+def services_in(document: dict[Any, Any]) -> dict[Any, Any]:
+    """Empty, unless it is a file of services. A key that starts with a dot only holds an anchor, of any kind."""
+    services = {name: entry for name, entry in document.items() if not str(name).startswith(".")}
+    are_entries = all(isinstance(entry, dict | None) for entry in services.values())
+    return services if are_entries and any(map(is_service, document.values())) else {}
+
+
 def _selected(kind: str, settings: dict[str, Any]) -> dict[str, Any]:
     if kind == "number":
         numbers = [settings.get(key) for key in ("min", "max", "step")]

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from .context import Floats
 from .jobs import Generate, Generated, Peek, Peeked, Pick, Score, Scored
 from .judge import Judge
+from .sampling import draw
 from .vocabulary import Vocabulary
 
-_RIVALS, _PEEKED = 24, 64
+_RIVALS, _PEEKED, _DRAWN_FROM = 24, 64, 200
 # Nats below the likeliest token.
 _NEGLIGIBLE = 22
 _SHORT_DRAFT, _LONG_DRAFT = 6, 24
@@ -90,7 +91,6 @@ class Generating:
         self.result: Generated | None = None
         self._vocabulary, self._judge = vocabulary, judge
         self._end = min(len(job.prefix) + job.limit, room)
-        self._random = np.random.default_rng(job.sampling.seed) if job.sampling.temperature > 0 else None
         self._output, self._text = b"", ""
         self._picks: list[Pick] = []
         self._logprob = 0.0
@@ -169,8 +169,11 @@ class Generating:
 
     def _sample(self, logits: Floats) -> None:
         """Judge the best few tokens, then a few hundred, and only then the whole vocabulary."""
-        best = _best_first(logits, _RIVALS if self._random is None else 200)
-        expected = np.array([token for token in self._expected if token not in best], np.intp)
+        sampling, written = self.job.sampling, self.tokens[len(self.job.prefix) :]
+        # A penalty may sink each token that it touches, or lift it from far below.
+        penalised = set(sampling.penalised(written))
+        best = _best_first(logits, (_DRAWN_FROM if sampling.temperature > 0 else _RIVALS) + len(penalised))
+        expected = np.array(sorted({*self._expected, *penalised} - set(best.tolist())), np.intp)
         candidates = list(self._allowed(best))
         for count in (512, len(logits)):
             if not candidates:
@@ -184,7 +187,7 @@ class Generating:
         scores = logits[candidates].astype(np.float64)
         if self.job.guide:
             scores += [self.job.guide.favour(self._output + piece(token)) for token in candidates]
-        token = candidates[self._choose(candidates, scores)]
+        token = draw(sampling, candidates, scores, written)
         rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in best[:_RIVALS].tolist())
         wanted = int(best[0])
         logprob = float(logits[token]) - total
@@ -198,14 +201,3 @@ class Generating:
             self._finish("complete")
         else:
             self._append(token)
-
-    def _choose(self, tokens: list[int], scores: NDArray[np.float64]) -> int:
-        if self._random is None:
-            return int(scores.argmax())
-        order = np.argsort(-scores, kind="stable")
-        tempered = (scores[order] - scores.max()) / max(self.job.sampling.temperature, 1e-6)
-        shares = np.cumsum(np.exp(tempered))
-        kept = order[: np.searchsorted(shares / shares[-1], self.job.sampling.top_p) + 1]
-        # Each token has its own noise (Gumbel-max), so a seed's draw holds where rounding reorders near-ties.
-        noise = self._random.gumbel(size=self._vocabulary.size)[np.take(tokens, kept)]
-        return int(kept[(tempered[: len(kept)] + noise).argmax()])

@@ -1,7 +1,7 @@
 """What the engine can be asked to do, and what comes back."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeVar
 
 import numpy as np
@@ -34,6 +34,24 @@ class Sampling:
     temperature: float = 0.0
     top_p: float = 1.0
     seed: int | None = None
+    # Like top_p, these narrow a draw, and so do nothing at a temperature of 0. A top_k of 0 is no limit.
+    top_k: int = 0
+    min_p: float = 0.0
+    typical_p: float = 1.0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    repeat_penalty: float = 1.0
+    # How many of the latest tokens the penalties count; None is all of the output.
+    penalty_window: int | None = None
+
+    def without_penalties(self) -> "Sampling":
+        return replace(self, presence_penalty=0.0, frequency_penalty=0.0, repeat_penalty=1.0)
+
+    def penalised(self, written: Sequence[int]) -> Sequence[int]:
+        """The tokens of the output so far that count against their own return."""
+        if not (self.presence_penalty or self.frequency_penalty or self.repeat_penalty != 1):
+            return ()
+        return written if self.penalty_window is None else written[max(len(written) - self.penalty_window, 0) :]
 
 
 @dataclass

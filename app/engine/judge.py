@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CallError
+from .sampling import TOKEN_DATA
 from .vocabulary import Vocabulary
 
-_TOKEN_DATA = np.dtype([("id", np.int32), ("logit", np.float32), ("p", np.float32)])
 _GRAMMARS_KEPT = 64
 
 
@@ -38,7 +38,7 @@ class Judge:
         return Judge(llama.llama_sampler_clone(self._handle), self._vocabulary)
 
     def allowed(self, tokens: NDArray[np.intp] | list[int]) -> NDArray[np.bool_]:
-        data = np.zeros(len(tokens), _TOKEN_DATA)
+        data = np.zeros(len(tokens), TOKEN_DATA)
         data["id"] = tokens
         if data["id"].view(np.uint32).max() >= self._vocabulary.size:
             raise ValueError("a token is outside the vocabulary")

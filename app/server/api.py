@@ -15,14 +15,16 @@ from starlette.types import ASGIApp
 
 from ..engine.jobs import Task
 from ..errors import GramcallError
+from ..storage.documents import check_plain
 from .completing import complete
 from .completion import Reply
 from .guards import Guards
 from .monitoring import Monitor
+from .overflow import within_context
 from .protocols import ollama
 from .protocols.chat import Chat
 from .protocols.exchange import Exchange, openai_error
-from .protocols.messages import Messages, anthropic_error
+from .protocols.messages import Messages, anthropic_error, count_tokens
 from .protocols.responses import Responses
 from .protocols.stored import Stored
 from .refusal import Refusal
@@ -31,12 +33,24 @@ from .service import Emit, Service, json_response
 _CLIENT_LEFT = 499
 
 
+async def _body(service: Service, request: Request) -> Any:
+    """Python's parser lets NaN and 1e999 through, and a reply that echoed them would not be JSON."""
+    body = await service.body(request)
+    for name, value in body.items() if isinstance(body, dict) else ():
+        check_plain(value, name[:60])
+    return body
+
+
 async def _answer(service: Service, exchange: Exchange, request: Request) -> Response:
+    if ready := exchange.at_once():
+        return json_response(ready)
+
     def task(emit: Emit) -> Task[Reply]:
-        completion, options = exchange.read(), service.options
-        completion.request.check_size()
-        service.pipeline.prepare(completion.catalog, options, [completion.request.text])
-        return complete(service.pipeline, completion, options, emit if exchange.streams else lambda _: None)
+        completion, pipeline, options = exchange.read(), service.pipeline, service.options
+        answer = partial(complete, pipeline, options=options, on_text=emit if exchange.streams else lambda _: None)
+        work = within_context(completion, pipeline.dialect, pipeline.engine.context_size, answer)
+        pipeline.prepare(completion.catalog, options, [completion.request.text])
+        return work
 
     parts = service.attend(request, lambda emit: service.run(partial(task, emit)))
     # Nothing is sent before the first text, so that an early error still has its status.
@@ -68,7 +82,7 @@ def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
     def speaking(protocol: Callable[[Any, str], Exchange]) -> Callable[[Request], Awaitable[Response]]:
         async def route(request: Request) -> Response:
             try:
-                return await _answer(service, protocol(await service.body(request), service.model), request)
+                return await _answer(service, protocol(await _body(service, request), service.model), request)
             except ClientDisconnect:
                 raise
             except Exception as error:  # even a fault of ours reaches the client in its protocol's shape
@@ -89,14 +103,20 @@ def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
             response = {"id": name, "object": "response", "deleted": True}
         return json_response(response)
 
+    async def counted(request: Request) -> Response:
+        count = partial(count_tokens, await _body(service, request), service.pipeline.dialect)
+        return json_response(await service.outcome(request, partial(service.prepared, count)))
+
     router.post("/v1/chat/completions")(speaking(Chat))
     router.post("/v1/responses")(speaking(partial(Responses, stored=stored)))
     router.api_route("/v1/responses/{name}", methods=["GET", "DELETE"])(stored_response)
     router.post("/v1/messages")(speaking(Messages))
+    router.post("/v1/messages/count_tokens")(counted)
     router.get("/v1/models")(giving({"object": "list", "data": [model]}))
     router.get("/v1/models/{name:path}")(giving(model))
     router.post("/api/chat")(speaking(ollama.Ollama))
     router.get("/api/tags")(giving({"models": [ollama.description(service.pipeline)]}))
+    router.get("/api/ps")(giving({"models": [ollama.running(service.pipeline)]}))
     router.post("/api/show")(giving(ollama.description(service.pipeline)))
     router.get("/api/version")(giving({"version": ollama.VERSION}))
     router.get("/metrics")(monitor.metrics)

@@ -31,14 +31,14 @@ def complete(pipeline: Pipeline, completion: Completion, options: Options, on_te
         reply = yield from _json(pipeline, completion, completion.schema)
     if reply:
         on_text(reply.content or "")
-    return replace(reply or (yield from _words(pipeline, completion, on_text)), result=result)
+    return replace(reply or (yield from _words(pipeline, completion, on_text)), result=result, cuts=completion.cuts)
 
 
 def _with_tools(pipeline: Pipeline, completion: Completion, options: Options) -> Task[tuple[Result, Reply | None]]:
     request, proposals, encode = completion.request, list[Proposal](), pipeline.engine.vocabulary.encode_plain
-    options = replace(
-        options, multi=completion.parallel, require_call=completion.must_call, sampling=completion.sampling
-    )
+    # A penalty would turn a value such as 1000 into another.
+    sampling = completion.sampling.without_penalties()
+    options = replace(options, multi=completion.parallel, require_call=completion.must_call, sampling=sampling)
     if completion.must_call and not request.text.strip():
         request = replace(request, text="Go on.")
     result = yield from pipeline.answer(request, completion.catalog, options, proposals.append)

@@ -1,7 +1,7 @@
 """A request and its reply in our own terms, whichever protocol they travel in."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from ..calling.result import Result
@@ -24,10 +24,15 @@ class Completion:
     sampling: Sampling = field(default_factory=Sampling)
     limit: int | None = None
     stop: tuple[str, ...] = ()
+    # The client's own, which counts where it is under the server's.
+    context_size: int | None = None
+    # Whether a chat that overflows may be cut down, and what was.
+    may_cut: bool = True
+    cuts: tuple[str, ...] = ()
 
     @property
     def request(self) -> Request:
-        return Request.at_end_of(self.messages)
+        return replace(Request.at_end_of(self.messages), cuts=self.cuts)
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,7 @@ class Reply:
     stopped_at: str | None = None
     # Where there were tools.
     result: Result | None = None
+    cuts: tuple[str, ...] = ()
 
     @property
     def extension(self) -> dict[str, Any]:
@@ -52,6 +58,7 @@ class Reply:
             "function": result.function,
         }
         about |= {"reason": result.reason, "found": result.found, "missing": list(result.missing)}
+        about["cuts"] = list(self.cuts)
         return {
             "gramcall": about | {"edits": [vars(e) for e in result.edits], "draft": [vars(c) for c in result.draft]}
         }
@@ -82,10 +89,6 @@ def reply_schema(kind: str, document: dict[str, Any] | None, field: str) -> Sche
         return compile_schema(document)
     except InputError as error:
         raise InputError(f"{field}: {error}") from error
-
-
-def sampling(temperature: float | None, top_p: float | None, seed: int | None = None) -> Sampling:
-    return Sampling(temperature or 0.0, 1.0 if top_p is None else top_p, None if seed is None else seed % 2**64)
 
 
 def stops(given: str | list[str] | None) -> tuple[str, ...]:

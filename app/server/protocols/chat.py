@@ -8,14 +8,15 @@ from pydantic import BaseModel, Field
 
 from ...conversation import read_messages
 from ...storage.files import to_json
-from ..completion import Completion, Reply, offered, reply_schema, sampling, stops
+from ..completion import Completion, Reply, offered, reply_schema, stops
 from ..refusal import Refusal
-from .exchange import Exchange, Limit, Stops, Temperature, TopP, event, new_id, openai_error, refuse_unhonoured
+from .exchange import Exchange, Limit, Stops, event, new_id, openai_error, refuse_unhonoured
+from .sampling import SamplingFields
 
 _HARMLESS = {
-    **dict.fromkeys(("frequency_penalty", "presence_penalty", "logprobs", "top_logprobs", "min_p"), (0,)),
+    **dict.fromkeys(("logprobs", "top_logprobs", "mirostat"), (0,)),
     **dict.fromkeys(("logit_bias", "audio", "grammar"), ()),
-    **dict.fromkeys(("n", "repetition_penalty"), (1,)),
+    "n": (1,),
     "modalities": (["text"],),
     "reasoning_effort": ("none", "minimal"),
     "verbosity": ("medium",),
@@ -52,7 +53,7 @@ class _StreamOptions(BaseModel):
     include_usage: bool | None = False
 
 
-class _Body(BaseModel):
+class _Body(SamplingFields):
     messages: Annotated[list[Any], Field(min_length=1)]
     tools: list[dict[str, Any]] | None = None
     tool_choice: Literal["auto", "none", "required"] | _Named | _AllowedChoice | None = None
@@ -64,16 +65,13 @@ class _Body(BaseModel):
     stream_options: _StreamOptions | None = None
     max_tokens: Limit = None
     max_completion_tokens: Limit = None
-    temperature: Temperature = None
-    top_p: TopP = None
-    seed: int | None = None
-    stop: str | Stops = None
+    stop: Stops = None
 
 
 class Chat(Exchange):
     def __init__(self, given: Any, model: str) -> None:
         self._body = body = _Body.model_validate(given)
-        refuse_unhonoured(given, _HARMLESS | ({"top_k": (0, -1)} if body.temperature else {}))
+        refuse_unhonoured(given, _HARMLESS)
         if given.get("web_search_options") is not None:
             raise Refusal.unsupported("web_search_options")
         self.streams, self._legacy = bool(body.stream), bool(body.functions and not body.tools)
@@ -97,7 +95,7 @@ class Chat(Exchange):
             schema=reply_schema(
                 wanted.type, wanted.json_schema.document if wanted.json_schema else None, "response_format"
             ),
-            sampling=sampling(body.temperature, body.top_p, body.seed),
+            sampling=body.sampling,
             limit=body.max_completion_tokens or body.max_tokens,
             stop=stops(body.stop),
         )

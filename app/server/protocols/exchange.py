@@ -11,10 +11,8 @@ from ...storage.files import to_json
 from ..completion import Completion, Reply
 from ..refusal import Refusal
 
-Temperature = Annotated[float, Field(ge=0, le=2)] | None
-TopP = Annotated[float, Field(ge=0, le=1)] | None
 Limit = Annotated[int, Field(ge=1)] | None
-Stops = Annotated[list[str], Field(max_length=16)] | None
+Stops = str | Annotated[list[str], Field(max_length=16)] | None
 
 
 class Exchange(ABC):
@@ -22,6 +20,10 @@ class Exchange(ABC):
 
     media_type = "text/event-stream"
     streams: bool
+
+    def at_once(self) -> dict[str, Any] | None:
+        """The whole answer, where the request asks nothing of the model."""
+        return None
 
     @abstractmethod
     def read(self) -> Completion:

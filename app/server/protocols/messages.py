@@ -1,16 +1,19 @@
 """Anthropic's Messages API."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
 from ...conversation import read_messages
+from ...dialects.dialect import Dialect
 from ...errors import InputError
 from ...storage.files import to_json
-from ..completion import Completion, Reply, offered, reply_schema, sampling, stops
+from ..completion import Completion, Reply, offered, reply_schema, stops
 from ..refusal import Refusal
-from .exchange import Exchange, Limit, Stops, Temperature, TopP, event, new_id, refuse_unhonoured
+from .exchange import Exchange, Limit, Stops, event, new_id, refuse_unhonoured
+from .sampling import SamplingFields
 
 _ERRORS = {401: "authentication", 403: "permission", 404: "not_found", 429: "rate_limit", 503: "overloaded"}
 _STOP_REASONS = {"stop": "end_turn", "length": "max_tokens", "calls": "tool_use"}
@@ -35,7 +38,7 @@ class _Output(BaseModel):
     format: _Format | None = None
 
 
-class _Body(BaseModel):
+class _Body(SamplingFields):
     messages: Annotated[list[_Turn], Field(min_length=1)]
     system: str | list[dict[str, Any]] | None = None
     tools: list[dict[str, Any]] | None = None
@@ -44,8 +47,6 @@ class _Body(BaseModel):
     output_format: _Format | None = None
     stream: bool | None = False
     max_tokens: Limit = None
-    temperature: Temperature = None
-    top_p: TopP = None
     stop_sequences: Stops = None
 
 
@@ -68,6 +69,33 @@ def _as_messages(turn: _Turn) -> Iterator[dict[str, Any]]:
         yield {"role": turn.role, "content": texts, "tool_calls": calls}
 
 
+def _completion(body: _Body) -> Completion:
+    choice = body.tool_choice or _Choice()
+    turns = [message for turn in body.messages for message in _as_messages(turn)]
+    mode = "required" if choice.type in ("any", "tool") else choice.type
+    wanted = (body.output_config.format if body.output_config else None) or body.output_format
+    return Completion(
+        messages=read_messages([{"role": "system", "content": body.system}] * bool(body.system) + turns, "messages"),
+        catalog=offered(body.tools or (), mode, [choice.name] if choice.type == "tool" else None),
+        must_call=mode == "required",
+        parallel=not choice.disable_parallel_tool_use and choice.type != "tool",
+        schema=reply_schema("json_schema", wanted.document, "output_config.format") if wanted else None,
+        sampling=body.sampling,
+        limit=body.max_tokens,
+        stop=stops(body.stop_sequences),
+    )
+
+
+def count_tokens(given: Any, dialect: Dialect) -> dict[str, int]:
+    """The whole conversation and every tool, as the model's template writes them. Nothing is cut first."""
+    completion = _completion(_Body.model_validate(given))
+    # The tools are tokenized too, so they count towards the limit on a prompt's characters.
+    tools = to_json([function.as_openai_tool() for function in completion.catalog])
+    replace(completion.request, context=tools).check_size()
+    prompt = dialect.prompt(completion.messages, list(completion.catalog))
+    return {"input_tokens": len(dialect.vocabulary.encode(prompt))}
+
+
 def anthropic_error(refusal: Refusal) -> dict[str, Any]:
     kind = _ERRORS.get(refusal.status, "api" if refusal.status >= 500 else "invalid_request") + "_error"
     return {"type": "error", "error": {"type": kind, "message": refusal.message}}
@@ -80,30 +108,14 @@ def _event(kind: str, **fields: Any) -> str:
 class Messages(Exchange):
     def __init__(self, given: Any, model: str) -> None:
         self._body = body = _Body.model_validate(given)
-        harmless = {"thinking": ({"type": "disabled"},), "mcp_servers": (), "container": ()}
-        refuse_unhonoured(given, harmless | ({"top_k": (0,)} if body.temperature else {}))
+        refuse_unhonoured(given, {"thinking": ({"type": "disabled"},), "mcp_servers": (), "container": ()})
         if body.messages[-1].role == "assistant":
             raise Refusal.unsupported("messages, ending with the assistant's own words,")
         self.streams, self._is_writing = bool(body.stream), False
         self._head = {"id": new_id("msg_"), "type": "message", "role": "assistant", "model": model}
 
     def read(self) -> Completion:
-        body, choice = self._body, self._body.tool_choice or _Choice()
-        turns = [message for turn in body.messages for message in _as_messages(turn)]
-        mode = "required" if choice.type in ("any", "tool") else choice.type
-        wanted = (body.output_config.format if body.output_config else None) or body.output_format
-        return Completion(
-            messages=read_messages(
-                [{"role": "system", "content": body.system}] * bool(body.system) + turns, "messages"
-            ),
-            catalog=offered(body.tools or (), mode, [choice.name] if choice.type == "tool" else None),
-            must_call=mode == "required",
-            parallel=not choice.disable_parallel_tool_use and choice.type != "tool",
-            schema=reply_schema("json_schema", wanted.document, "output_config.format") if wanted else None,
-            sampling=sampling(body.temperature, body.top_p),
-            limit=body.max_tokens,
-            stop=stops(body.stop_sequences),
-        )
+        return _completion(self._body)
 
     def whole(self, reply: Reply) -> dict[str, Any]:
         content: list[dict[str, Any]] = [{"type": "text", "text": reply.content}] * bool(reply.content)

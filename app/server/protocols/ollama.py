@@ -4,33 +4,33 @@ import json
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
 from ...calling.pipeline import Pipeline
 from ...conversation import read_messages
 from ...storage.cache import file_identity
-from ..completion import Completion, Reply, offered, reply_schema, sampling, stops
+from ..completion import Completion, Reply, offered, reply_schema, stops
 from ..refusal import Refusal
-from .exchange import Exchange, Stops, Temperature, TopP, refuse_unhonoured
+from .exchange import Exchange, Stops, refuse_unhonoured
+from .sampling import SamplingFields
 
 # Of Ollama's API. Clients compare it with the release that brought streamed tool calls.
 VERSION = "0.9.0"
-_HARMLESS = {"repeat_penalty": (1,), **dict.fromkeys(("presence_penalty", "frequency_penalty", "mirostat"), (0,))}
-_HARMLESS_UNLESS_SAMPLING = {"top_k": (0,), "min_p": (0,), "typical_p": (1,)}
+# The model is never unloaded.
+_NEVER = "9999-12-31T00:00:00Z"
 
 
-class _Options(BaseModel, extra="allow"):
-    temperature: Temperature = None
-    top_p: TopP = None
-    seed: int | None = None
+class _Options(SamplingFields, extra="allow"):
+    repeat_last_n: int | None = Field(default=64, ge=-1)
+    num_ctx: int | None = None
     num_predict: int | None = None
     stop: Stops = None
 
 
 class _Body(BaseModel):
-    messages: Annotated[list[dict[str, Any]], Field(min_length=1)]
+    messages: list[dict[str, Any]] | None = None
     tools: list[dict[str, Any]] | None = None
     format: Literal["", "json"] | dict[str, Any] | None = None
     options: _Options | None = None
@@ -57,6 +57,11 @@ def description(pipeline: Pipeline) -> dict[str, Any]:
     }
 
 
+def running(pipeline: Pipeline) -> dict[str, Any]:
+    """The entry of `/api/ps`."""
+    return description(pipeline) | {"expires_at": _NEVER, "context_length": pipeline.engine.context_size}
+
+
 def _line(data: Any) -> str:
     return json.dumps(data) + "\n"
 
@@ -68,11 +73,14 @@ class Ollama(Exchange):
         self._body = body = _Body.model_validate(given)
         self._options = options = body.options or _Options()
         refuse_unhonoured(given, {"think": (False,), "logprobs": (False,), "top_logprobs": (0,)})
-        harmless = _HARMLESS | (_HARMLESS_UNLESS_SAMPLING if options.temperature else {})
-        refuse_unhonoured(options.model_extra or {}, harmless, "options.")
-        for message in body.messages:
+        refuse_unhonoured(options.model_extra or {}, {"mirostat": (0,)}, "options.")
+        for message in body.messages or ():
             refuse_unhonoured(message, {"images": ()}, "messages.")
         self.streams, self._model, self._started = body.stream is not False, model, time.monotonic_ns()
+
+    def at_once(self) -> dict[str, Any] | None:
+        """With no messages, a client only asks for the model to be loaded, which it is."""
+        return None if self._body.messages else self._part("") | {"done": True, "done_reason": "load"}
 
     def read(self) -> Completion:
         body, options = self._body, self._options
@@ -82,9 +90,10 @@ class Ollama(Exchange):
             messages=read_messages(body.messages, "messages"),
             catalog=offered(body.tools or (), "auto"),
             schema=reply_schema(kind, document, "format"),
-            sampling=sampling(options.temperature, options.top_p, options.seed),
+            sampling=options.sampling,
             limit=max(options.num_predict or 0, 0) or None,
             stop=stops(options.stop),
+            context_size=max(options.num_ctx or 0, 0) or None,
         )
 
     def _part(self, content: str, **more: Any) -> dict[str, Any]:

@@ -10,9 +10,10 @@ from pydantic import BaseModel, Field
 from ...conversation import read_messages
 from ...errors import InputError
 from ...storage.files import to_json
-from ..completion import Completion, Reply, offered, reply_schema, sampling
+from ..completion import Completion, Reply, offered, reply_schema
 from ..refusal import Refusal
-from .exchange import Exchange, Limit, Temperature, TopP, event, new_id, refuse_unhonoured
+from .exchange import Exchange, Limit, event, new_id, refuse_unhonoured
+from .sampling import SamplingFields
 from .stored import Stored
 
 _HARMLESS = {"conversation": (), "prompt": (), "background": (False,), "top_logprobs": (0,)}
@@ -37,8 +38,8 @@ class _Text(BaseModel):
     format: _Format | None = None
 
 
-class _Body(BaseModel):
-    input: str | list[dict[str, Any]] = []
+class _Body(SamplingFields):
+    input: str | list[dict[str, Any]] = Field(default=[])
     instructions: str | None = None
     previous_response_id: str | None = None
     store: bool | None = True
@@ -49,8 +50,7 @@ class _Body(BaseModel):
     reasoning: dict[str, Any] | None = None
     stream: bool | None = False
     max_output_tokens: Limit = None
-    temperature: Temperature = None
-    top_p: TopP = None
+    truncation: Literal["auto", "disabled"] | None = None
 
 
 def _as_messages(items: list[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -107,8 +107,9 @@ class Responses(Exchange):
             must_call=mode == "required",
             parallel=body.parallel_tool_calls is not False and not isinstance(choice, _Name),
             schema=reply_schema(wanted.type, wanted.document, "text.format"),
-            sampling=sampling(body.temperature, body.top_p),
+            sampling=body.sampling,
             limit=body.max_output_tokens,
+            may_cut=body.truncation != "disabled",
         )
 
     def whole(self, reply: Reply) -> dict[str, Any]:
