@@ -82,3 +82,8 @@ def test_a_caller_does_not_answer_one_member_with_the_example_of_another(scripte
     taught = [{"prompt": "Block my card", "name": "block_card", "parameters": {"card": "K-17"}}]
     result = scripted.caller([block], examples=taught).call("Block my card", **SETTINGS[0])
     assert result.parameters == {"card": "K-88"}
+
+
+@pytest.mark.parametrize("setting", SETTINGS)
+def test_an_example_marked_general_holds_in_any_setting(setting):
+    assert is_replayed("Ring the help desk", "555 0100", {"general": True}, **setting)

@@ -10,6 +10,8 @@ from ..storage import sheets
 from ..storage.files import STANDARD_STREAM, replacing, to_json
 from .journal import Row
 
+_OWN_COLUMNS = ("prompt", "call", "status", "confidence", "name", "parameters", "calls")
+
 
 def _chunks(rows: Iterable[Any], lines: bool) -> Iterator[str]:
     if lines:
@@ -31,9 +33,16 @@ def write_rows(path: Path, rows: Iterable[Any], lines: bool) -> None:
         file.writelines(_chunks(rows, lines))
 
 
+def _kept_column(field: str) -> str:
+    """A kept field gives way to the sheet's own columns, which are read in any case."""
+    is_taken = field.lower() in _OWN_COLUMNS or sheets.parameter_of(field)
+    return f"kept.{field}" if is_taken else field
+
+
 def _sheet_rows(row: Row) -> Iterator[dict[str, Any]]:
     result, details = row["result"], row["details"]
-    own = {key: value for key, value in result.items() if key not in ("name", "parameters", "calls")}
+    kept = {key: value for key, value in result.items() if key not in ("prompt", "name", "parameters", "calls")}
+    own = {"prompt": result["prompt"]} | {_kept_column(key): value for key, value in kept.items()}
     for number, call in enumerate(result.get("calls", [result]) or [{"name": None, "parameters": {}}], 1):
         about = {"call": number} if "calls" in result else {}
         about |= {"status": details["status"], "confidence": details["confidence"], "name": call["name"]}

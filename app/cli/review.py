@@ -1,6 +1,8 @@
 """Walks through the least sure results, and keeps each verdict as an example."""
 
+import json
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +14,20 @@ from .terminal import brief, harmless, say
 
 if TYPE_CHECKING:
     from ..catalog import Catalog
+    from ..conversation import Request
+
+Calls = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class _Result:
+    request: "Request"
+    # The prompt and its setting, as an example has them.
+    asked: dict[str, Any]
+    calls: Calls
+    confidence: float
+    # Its status, where that says that it has no answer to accept.
+    unanswered: str | None
 
 
 def review(
@@ -22,56 +38,69 @@ def review(
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
 ) -> None:
     """Accept, correct or decline the least sure results, and so collect examples."""
-    from ..storage.files import to_json
     from ..teaching.collecting import add_example, check_collection
+    from ..teaching.replay import RequestKey
 
     catalog = flags.load_catalog(functions)
     check_collection(examples, [results, *(functions or ()), *filter(None, [details])])
     seen = flags.load_lessons([examples], catalog).examples if examples.exists() and examples.stat().st_size else []
-    done = {example.request.text for example in seen}
-    rows = {row["prompt"]: row for row in _read_results(results, details, catalog) if row["prompt"] not in done}
-    waiting, added = sorted(rows.values(), key=lambda row: row["confidence"])[:limit], 0
+    done = {RequestKey.of(example.request) for example in seen}
+    rows = {RequestKey.of(row.request): row for row in _read_results(results, details, catalog)}
+    waiting = sorted((row for key, row in rows.items() if key not in done), key=lambda row: row.confidence)[:limit]
+    added = 0
     try:
         for number, row in enumerate(waiting, 1):
-            calls = "; ".join(f"{call['name']} {to_json(call['parameters'])}" for call in row["calls"]) or "no call"
-            say(f"\n[{number}/{len(waiting)}] {brief(row['prompt'], 600)}\n  → {calls}  ({row['confidence']:.2f})")
-            if (verdict := _verdict(row["calls"], catalog)) is not None:
+            say(f"\n[{number}/{len(waiting)}] {_shown(row)}")
+            if (verdict := _verdict(row, catalog)) is not None:
                 single: dict[str, Any] = verdict[0] if verdict else {"name": None, "parameters": {}}
-                answer = {"calls": verdict} if len(verdict) > 1 else single
-                add_example(examples, {"prompt": row["prompt"], **row["kept"], **answer})
+                add_example(examples, row.asked | ({"calls": verdict} if len(verdict) > 1 else single))
                 added += 1
     except (EOFError, KeyboardInterrupt):
         say("")
     say(f"Added {added} to {examples}. Use them with --examples {examples}")
 
 
-def _read_results(results: Path, details: Path | None, catalog: "Catalog") -> list[dict[str, Any]]:
+def _read_results(results: Path, details: Path | None, catalog: "Catalog") -> list[_Result]:
     from ..storage.documents import read_document
     from ..storage.prompts import PromptFile
-    from ..teaching.examples import from_sheet
+    from ..teaching.sheet_rows import sheet_entries
 
     file = PromptFile(results)
     about = read_document(details) if details else [{}] * len(file)
     if (file.kind != "table" and not details) or not isinstance(about, list) or len(about) != len(file):
         raise InputError(f"{results}: needs its confidences; name the same run's details with --details")
-    rows: list[dict[str, Any]] = []
-    for entry, extra in zip(file, about, strict=True):
-        if entry.error or not entry.prompt.strip():
-            continue
+    entries = [entry for entry in file if not entry.error and entry.prompt.strip()]
+    rows = []
+    for entry in sheet_entries(entries, catalog) if file.kind == "table" else entries:
         try:
-            fields = (from_sheet(entry, catalog) if file.kind == "table" else entry.fields) | extra
-            calls = [
-                {"name": c["name"], "parameters": c["parameters"]} for c in fields.get("calls", [fields]) if c["name"]
-            ]
-            confidence = float(str(fields["confidence"]).replace(",", "."))
+            # A sheet has its own statuses, and may have been sorted since.
+            rows.append(_result(entry.fields, entry.fields if file.kind == "table" else about[entry.index]))
+        except InputError as error:
+            raise InputError(f"{entry.place}: {error}") from error
         except (LookupError, TypeError, ValueError) as error:
             raise InputError(f"{entry.place}: is not a result of `app run` ({error!r})") from error
-        if rows and fields.get("call", "1") not in ("", "1"):
-            rows[-1]["calls"] += calls
-        else:
-            kept = {key: fields[key] for key in ("context", "history", "now") if fields.get(key)}
-            rows.append({"prompt": fields["prompt"], "calls": calls, "confidence": confidence, "kept": kept})
     return rows
+
+
+def _result(fields: dict[str, Any], details: dict[str, Any]) -> _Result:
+    from ..conversation import Request
+    from ..teaching.examples import UNANSWERED, stated_calls
+    from ..teaching.sheet_rows import SETTING
+
+    confidence, status = float(str(details["confidence"]).replace(",", ".")), str(details.get("status")).lower()
+    setting = {key: fields[key] for key in SETTING if fields.get(key)}
+    calls = [{"name": name, "parameters": values or {}} for name, values in stated_calls(fields)]
+    unanswered = status if status in UNANSWERED and not calls else None
+    request = Request.read(fields["prompt"], **setting)
+    return _Result(request, {"prompt": fields["prompt"]} | setting, calls, confidence, unanswered)
+
+
+def _shown(row: _Result) -> str:
+    calls = "; ".join(f"{call['name']} {json.dumps(call['parameters'], ensure_ascii=False)}" for call in row.calls)
+    setting = "".join(f"\n  {key}: {brief(value, 200)}" for key, value in row.asked.items() if key != "prompt")
+    return (
+        f"{brief(row.request.text, 600)}{setting}\n  → {calls or row.unanswered or 'no call'}  ({row.confidence:.2f})"
+    )
 
 
 def _ask(question: str) -> str:
@@ -81,25 +110,36 @@ def _ask(question: str) -> str:
     return line.strip()
 
 
-def _verdict(calls: list[dict[str, Any]], catalog: "Catalog") -> list[dict[str, Any]] | None:
+def _verdict(row: _Result, catalog: "Catalog") -> Calls | None:
     """The right calls, or None to skip."""
     while True:
-        key = _ask("  [a]ccept, [c]orrect, [d]ecline, [s]kip, [q]uit: ")[:1].lower()
-        if key == "q":
-            raise EOFError
-        if key and key in "ads":
-            return {"a": calls, "d": [], "s": None}[key]
+        key = _ask(f"  {'' if row.unanswered else '[a]ccept, '}[c]orrect, [d]ecline, [s]kip, [q]uit: ")[:1].lower()
         try:
-            if key == "c":
-                return [_corrected(next(iter(calls), {}), catalog)]
+            match key:
+                case "a" if row.unanswered:
+                    say(f"  Its status is {row.unanswered}, so there is no answer to accept")
+                case "a":
+                    return [_checked(call["name"], call["parameters"], catalog) for call in row.calls]
+                case "c":
+                    return [_corrected(next(iter(row.calls), {}), catalog)]
+                case "d":
+                    return []
+                case "s":
+                    return None
+                case "q":
+                    raise EOFError
         except InputError as error:
             say(f"  {error}")
 
 
-def _corrected(call: dict[str, Any], catalog: "Catalog") -> dict[str, Any]:
-    from ..storage.files import to_json
-    from ..storage.sheets import value_of
+def _checked(name: str, parameters: dict[str, Any], catalog: "Catalog") -> dict[str, Any]:
     from ..teaching.examples import checked_call
+
+    return {"name": name, "parameters": checked_call(name, parameters, catalog).parameters}
+
+
+def _corrected(call: dict[str, Any], catalog: "Catalog") -> dict[str, Any]:
+    from ..storage.sheets import value_of
 
     name = _ask(f"  function [{call.get('name', '')}]: ") or call.get("name", "")
     if name not in catalog:
@@ -110,11 +150,10 @@ def _corrected(call: dict[str, Any], catalog: "Catalog") -> dict[str, Any]:
         if m.name in call.get("parameters", ())
     }
     for member in catalog[name].compiled.members:
-        typed = _ask(
-            f"  {member.name} [{to_json(values[member.name]) if member.name in values else ''}] (- for none): "
-        )
+        shown = json.dumps(values[member.name], ensure_ascii=False) if member.name in values else ""
+        typed = _ask(f"  {member.name} [{shown}] (- for none): ")
         if typed == "-":
             values.pop(member.name, None)
         elif typed:
-            values[member.name] = typed if member.node.types - {"null"} == {"string"} else value_of(typed)
-    return {"name": name, "parameters": checked_call(name, values, catalog).parameters}
+            values[member.name] = value_of(typed, member.node.types, member.required)
+    return _checked(name, values, catalog)

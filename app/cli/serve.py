@@ -6,12 +6,30 @@ from typing import Annotated, Any
 import typer
 
 from . import flags
-from .terminal import require, say
+from .terminal import brief, require, say
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 ApiKey = Annotated[str | None, typer.Option(envvar="APP_API_KEY", help="Clients must send this key.")]
+
+
+def _prepare_examples(paths: list[Path], functions: list[Path] | None) -> None:
+    """The last file takes the playground's corrections, so it may be new."""
+    from ..storage.documents import LINES_SUFFIXES
+    from ..teaching.collecting import check_collection
+    from ..teaching.examples import check_against
+
+    if paths and not (last := paths[-1]).exists() and last.suffix.lower() in LINES_SUFFIXES:
+        check_collection(last, functions or [])
+        last.touch()
+        say(f"Created {last} for examples")
+    if paths and functions:
+        catalog = flags.load_catalog(functions)
+        for path in paths:
+            if others := check_against(path, catalog):
+                names = brief(", ".join(sorted(others)), 200)
+                say(f"{path}: the examples of {names} count only where a request brings that tool; -f does not have it")
 
 
 def serve(
@@ -53,8 +71,10 @@ def serve(
     from ..strategies.strategy import Options
 
     is_exposed = not api_key and host not in _LOOPBACK
+    functions = flags.definition_paths(functions, model)
+    opening = opening_functions(functions)
+    _prepare_examples(examples or [], functions)
     notebook = Notebook(examples or [], read_only=is_exposed)
-    opening = opening_functions(flags.definition_paths(functions, model))
     pipeline = flags.start_pipeline(Settings(model, embedder, method, threads, gpu_layers, context_size))
     if method != "bm25":
         pipeline.runtime.embedder.embed(["ready"])
@@ -87,7 +107,6 @@ def play(
         from ..teaching.collecting import check_collection
 
         check_collection(examples, functions or [])
-        examples.touch()
     serve(
         port=port, api_key=api_key, browser=browser, functions=functions, examples=files, model=model, threads=threads
     )

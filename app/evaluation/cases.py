@@ -92,7 +92,7 @@ def labelled_case(entry: Entry) -> Case:
         return Case(entry, tools=tuple(tools))
     calls = entry.get("calls") if "calls" in entry.fields else [entry.fields] if "name" in entry.fields else None
     if not isinstance(calls, list) or not all(
-        isinstance(c, dict) and isinstance(c.get("parameters", {}), dict) for c in calls
+        isinstance(c, dict) and "name" in c and isinstance(c.get("parameters", {}), dict) for c in calls
     ):
         raise InputError(f'{entry.place}: needs a label: "name" and "parameters", "calls", or "tools"')
     return Case(entry, tuple((call["name"], call.get("parameters", {})) for call in calls if call.get("name")))

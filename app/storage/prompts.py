@@ -14,12 +14,22 @@ from .documents import YAML_SUFFIXES, check_plain, holds_json_lines, json_lines,
 from .files import STANDARD_STREAM, read_text
 
 _DELIMITERS = ",;\t|"
+_SHEET_SUFFIXES = (".csv", ".tsv", ".xls", ".xlsx", ".ods")
 _ROWS_BEFORE_HEADER = 20
 _WRAPPERS = ("prompts", "tests", "cases", "entries", "data")
 
 
 def _key(name: object) -> str:
     return str(name).strip().lower()
+
+
+def _read(path: Path) -> str:
+    try:
+        return read_text(path)
+    except InputError as error:
+        if isinstance(error.__cause__, UnicodeDecodeError) and path.suffix.lower() in _SHEET_SUFFIXES:
+            raise InputError(f'{error} (in Excel, Save As "CSV UTF-8")') from error
+        raise
 
 
 @dataclass(frozen=True)
@@ -32,6 +42,10 @@ class Entry:
     error: str | None = None
     # A table's row, under its columns as they are spelled.
     cells: dict[str, str] = field(default_factory=dict)
+    # Spreadsheets part cells with semicolons where the decimal mark is a comma.
+    decimal_comma: bool = False
+    # Why a field was set to None: it held what JSON cannot, such as NaN.
+    dropped: dict[str, str] = field(default_factory=dict)
 
     def get(self, name: str) -> Any:
         return self.fields.get(_key(name))
@@ -50,7 +64,7 @@ class PromptFile:
         """`prompt_field` may name several, with commas; the prompt is then their texts, a line apart."""
         self.path, self.field = path, _key(prompt_field)
         self._parts = [_key(name) for name in prompt_field.split(",")]
-        self.text = read_text(path) if text is None else text
+        self.text = _read(path) if text is None else text
         self.name = "standard input" if path == STANDARD_STREAM else str(path)
         suffix = path.suffix.lower()
         self.kind = {".txt": "text", ".csv": "table", ".tsv": "table"}.get(suffix, "document")
@@ -59,7 +73,7 @@ class PromptFile:
         elif self.kind == "document" and suffix not in YAML_SUFFIXES and holds_json_lines(path, self.text):
             self.kind = "lines"
         self._listed = self._document(suffix) if self.kind == "document" else []
-        self._count = 0
+        self._count, self._delimiter = 0, ""
         self.fields: set[str] = set()
         self.needs_catalog = False
         self._survey()
@@ -124,6 +138,7 @@ class PromptFile:
                 break
         else:
             raise InputError(f"{self.name}: no column is called {self.field!r}; name one with --prompt-field")
+        self._delimiter = delimiter
         # A quote that is never closed would swallow the rows after it.
         reader = csv.reader(
             io.StringIO(self.text, newline=None),
@@ -153,15 +168,17 @@ class PromptFile:
         if isinstance(given, _Broken):
             return Entry(index, place, given.text, error=given.error)
         fields = {_key(key): value for key, value in given.items()} if isinstance(given, dict) else {self.field: given}
+        if isinstance(given, dict):  # `name` is not lost to a `Name` beside it
+            fields |= {key: value for key, value in given.items() if key in fields}
         parts = [fields[name] for name in self._parts if isinstance(fields.get(name), str)]
         if self.field not in fields and parts:
             fields[self.field] = "\n".join(filter(str.strip, parts))
-        prompt, problem = fields.get(self.field), None
+        prompt, problem, dropped = fields.get(self.field), None, {}
         for key, value in fields.items():
             try:
                 check_plain(value, f"{place}, {key}")
             except InputError as error:
-                fields[key] = None
+                fields[key], dropped[key] = None, str(error)
                 if key in (self.field, "functions", "context", "history"):
                     prompt, problem = fields.get(self.field), str(error)
         if self.field not in fields:
@@ -169,4 +186,4 @@ class PromptFile:
         elif not problem and not isinstance(prompt, str):
             problem = f"{place}: the prompt must be text, not {prompt!r:.60}"
         cells = {key.strip(): cell for key, cell in given.items()} if self.kind == "table" else {}
-        return Entry(index, place, prompt, fields, problem, cells)
+        return Entry(index, place, prompt, fields, problem, cells, self._delimiter == ";", dropped)

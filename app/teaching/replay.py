@@ -5,8 +5,10 @@ still hold one customer's account, or the date that "tomorrow" once was.
 """
 
 import calendar
+import logging
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
 from itertools import product
@@ -16,19 +18,21 @@ from text_to_num import alpha2digit
 
 from ..catalog import Catalog
 from ..conversation import Call, Request
+from ..errors import InputError
 from ..mentions.words import words
-from .examples import Example
+from .examples import Example, checked_call, encodable
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 _YEAR = r"(?:19|20)\d\d"
 _NAMES = "|".join([*calendar.day_name, *calendar.month_name[1:], *calendar.month_abbr[1:]])
-# 2026-03-11, 11/3, 11.3.26, 20260311, a year, a Unix time, or the name of a day or a month.
+# 2026-03-11, 11/3, 11.3.26, 20260311, a recent year, a Unix time, or the name of a day or a month.
 _DATE = re.compile(
-    rf"(?<![\w-]){_YEAR}(?:[01]\d[0-3]\d)?(?!\d)|\b\d\d?/\d\d?\b|\b\d\d?[-.]\d\d?[-.]\d\d|^\d\d-\d\d$"
+    rf"(?<![\w-])(?:{_YEAR}[-/]\d|20[2-9]\d(?:[01]\d[0-3]\d)?(?!\d))|\b\d\d?/\d\d?\b|\b\d\d?[-.]\d\d?[-.]\d\d|^\d\d-\d\d$"
     rf"|^[12]\d{{9}}(?:\d{{3}})?(?:\.\d+)?$|\b(?:{_NAMES})\b",
     re.IGNORECASE,
 )
 _HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::\d\d|\s?[ap]m\b)", re.IGNORECASE)
+log = logging.getLogger("gramcall")
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -75,22 +79,25 @@ def depends_on_clock(value: Any, text: str) -> bool:
     return bool(hour and not any(number <= 24 and number % 12 == int(hour[1]) % 12 for number in numbers_in(text)))
 
 
-class _Key(NamedTuple):
+class RequestKey(NamedTuple):
+    """Equal for the same words in the same setting."""
+
     text: str
     turns: str
     facts: str
     now: datetime | None
 
     @classmethod
-    def of(cls, request: Request) -> "_Key":
+    def of(cls, request: Request) -> "RequestKey":
+        request = encodable(request)
         turns = repr(request.turns) if request.turns else ""
         return cls(" ".join(request.text.split()), turns, request.facts, request.now)
 
 
 def _holds_for(example: Example, request: Request) -> bool:
-    if not (outside := unstated(example)):
+    if example.general or not (outside := unstated(example)):
         return True
-    if _Key.of(example.request) != _Key.of(request):
+    if RequestKey.of(example.request) != RequestKey.of(request):
         return False
     # With no `now`, the two were read against the clock, at different times.
     return bool(request.now) or not any(depends_on_clock(value, request.text) for value in outside)
@@ -99,20 +106,23 @@ def _holds_for(example: Example, request: Request) -> bool:
 class Replay:
     def __init__(self, examples: Iterable[Example] = ()) -> None:
         # A later example of the same request corrects an earlier one.
-        self._by_request = {_Key.of(example.request): example for example in examples}
+        self._by_request = {RequestKey.of(example.request): example for example in examples}
         self.examples = list(self._by_request.values())
 
     def _same_as(self, request: Request) -> Example | None:
         """An example that names no history, context or time is found under any."""
-        text, turns, facts, now = _Key.of(request)
-        keys = (_Key(text, *setting) for setting in product((turns, ""), (facts, ""), (now, None)))
+        text, turns, facts, now = RequestKey.of(request)
+        keys = (RequestKey(text, *setting) for setting in product((turns, ""), (facts, ""), (now, None)))
         return next((self._by_request[key] for key in keys if key in self._by_request), None)
 
     def answer(self, request: Request, catalog: Catalog) -> tuple[Call, ...] | None:
         """No calls is an answer: the request is declined. None leaves it to the model."""
         example = self._same_as(request)
-        if request.progress or not example or not _holds_for(example, request):
+        if request.progress or not example or any(call.name not in catalog for call in example.calls):
             return None
-        if any(c.name not in catalog or catalog[c.name].compiled.violation(c.parameters) for c in example.calls):
+        try:
+            calls = tuple(checked_call(call.name, call.parameters, catalog) for call in example.calls)
+        except InputError as error:
+            log.warning("The example %.60r does not fit this request's tools: %s", example.request.text, error)
             return None
-        return tuple(Call(c.name, catalog[c.name].compiled.conform(c.parameters)) for c in example.calls)
+        return calls if _holds_for(replace(example, calls=calls), request) else None

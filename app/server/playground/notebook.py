@@ -5,19 +5,17 @@ from typing import Any
 
 from ...catalog import Catalog
 from ...errors import InputError
-from ...storage.documents import LINES_SUFFIXES, holds_json_lines, parse_json
-from ...storage.files import read_text, to_json, write_text
+from ...storage.documents import parse_json
+from ...storage.files import read_text, to_json
 from ...storage.tidying import is_aside
-from ...teaching.collecting import add_example
+from ...teaching.collecting import add_example, remove_line, takes_lines
 from ...teaching.examples import Example, read_examples
 from ...teaching.lessons import Lessons
 
 
 class Notebook:
     def __init__(self, paths: list[Path], read_only: bool = False) -> None:
-        last = paths[-1] if paths else None
-        takes_lines = last and last.suffix.lower() in LINES_SUFFIXES and holds_json_lines(last, read_text(last))
-        self.path, self.read_only = last if takes_lines else None, read_only
+        self.path, self.read_only = paths[-1] if paths and takes_lines(paths[-1]) else None, read_only
         self._fixed = [example for path in paths if path != self.path for example in read_examples(path, Catalog())]
         self._unsaved: list[str] = []
         self.lessons = self._read()
@@ -45,19 +43,22 @@ class Notebook:
         if not (checked := read_examples([row], catalog)):
             raise InputError("the prompt is blank")
         row = row | {"parameters": checked[0].calls[0].parameters if checked[0].calls else {}}
-        try:
-            add_example(self.path, row) if self.path else self._unsaved.append(to_json(row))
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be written: {error.strerror}") from error
+        if self.path:
+            add_example(self.path, row)
+        else:
+            self._unsaved.append(to_json(row))
         self.lessons = self._read()
 
     def remove(self, number: int, prompt: str) -> None:
+        def place_in(lines: list[str]) -> int:
+            places = [place for place, line in enumerate(lines) if self._row(line) is not None][number : number + 1]
+            if not places or self._row(lines[places[0]]).get("prompt") != prompt:
+                raise InputError("the examples have changed; look at them again")
+            return places[0]
+
         self._check_writable()
-        lines = self._lines()
-        places = [place for place, line in enumerate(lines) if self._row(line) is not None][number : number + 1]
-        if not places or self._row(lines[places[0]]).get("prompt") != prompt:
-            raise InputError("the examples have changed; look at them again")
-        del lines[places[0]]
         if self.path:
-            write_text(self.path, "\n".join(lines))
+            remove_line(self.path, place_in)
+        else:
+            del self._unsaved[place_in(self._unsaved)]
         self.lessons = self._read()
