@@ -10,7 +10,15 @@ from . import flags
 from .terminal import require, say
 from .train import TRAINING_MODULES
 
-_TUNED_BY_DEFAULT = "granite-4.0-350m"
+
+def _base(model: str | None) -> str:
+    """The model that `app run` would use, under the name that its safetensors have."""
+    from ..weights.known import known_source
+    from ..weights.locate import locate
+
+    name = model or locate().name
+    source = known_source(name)
+    return source.name.partition(":")[0] if source else name
 
 
 def tune(
@@ -18,8 +26,12 @@ def tune(
     functions: flags.Functions = None,
     examples: flags.Examples = None,
     model: Annotated[
-        str, typer.Option(help="The base: a known name, a repository or a folder of safetensors.")
-    ] = _TUNED_BY_DEFAULT,
+        str | None,
+        typer.Option(
+            envvar="APP_MODEL",
+            help="The base: a known name, a repository or a folder of safetensors. Default: the model in use.",
+        ),
+    ] = None,
     epochs: Annotated[float, typer.Option(min=0.001, help="Passes over the examples.")] = 2.0,
     max_steps: Annotated[int | None, typer.Option(min=1, help="At most this many steps.")] = None,
     hold_out: Annotated[float, typer.Option(min=0, max=0.5, help="The share kept back to report on.")] = 0.08,
@@ -28,20 +40,22 @@ def tune(
     """Train a model on examples of your calls. Run it again to go on from its checkpoint."""
     require("train", *TRAINING_MODULES)
     from ..teaching.examples import own_examples
+    from ..teaching.tuning import verdict
 
     catalog = flags.load_catalog(functions)
     known = [*own_examples(catalog), *flags.load_lessons(examples, catalog).examples]
+    base = _base(model)
+    say(f"Model: {base}")
     from ..training.tune import Plan
     from ..training.tune import tune as run_tuning
 
-    if not (report := run_tuning(catalog, known, Plan(model, epochs, hold_out, max_steps, seed), output)):
+    if not (report := run_tuning(catalog, known, Plan(base, epochs, hold_out, max_steps, seed), output)):
         return
     if report["held_out"]:
         before, after = report["right_before"], report["right_after"]
         say(f"Wholly right, of {report['held_out']} held-out examples: {before:g}% before, {after:g}% after")
-        if after <= before:
-            say("warning: tuning did not help on these; check the examples, add more, or use them with --examples")
-    say(f"Tuned in {report['seconds']} s. Use it with --model {output}")
+        say(verdict(report["gained"], report["lost"]))
+    say(f"Tuned {base} in {report['seconds']} s. Use it with --model {output}")
 
 
 def examples(

@@ -1,6 +1,7 @@
 """The record that `app tune` leaves beside its weights."""
 
 import json
+import math
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..retrieval.generative import fingerprint
 from ..weights.locate import TUNED_MANIFEST
 
 FORMAT = 1
+_BY_CHANCE = 0.05
 
 
 class Tuning(BaseModel):
@@ -31,6 +33,18 @@ class Tuning(BaseModel):
 
     def knows(self, function: Function) -> bool:
         return self.fingerprints.get(function.name) == fingerprint(function)
+
+
+def verdict(gained: int, lost: int) -> str:
+    """On the held-out examples that tuning made right and made wrong, by an exact two-sided sign test."""
+    changed = gained + lost
+    chance = 2 * sum(math.comb(changed, count) for count in range(min(gained, lost) + 1)) / 2**changed
+    counts = f"{gained} became right and {lost} wrong"
+    if chance >= _BY_CHANCE:
+        return f"{counts}, which is too few to tell whether tuning helps"
+    if gained > lost:
+        return f"{counts}: tuning helped"
+    return f"warning: {counts}, so tuning did harm; check the examples, add more, or use them with --examples"
 
 
 def read_tuning(folder: Path) -> Tuning | None:

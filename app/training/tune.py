@@ -29,6 +29,7 @@ from ..storage.files import to_json, write_text
 from ..strategies.strategy import Options
 from ..strategies.tuned import answer_text, tuned_prompt
 from ..teaching.examples import Example
+from ..teaching.memorising import without_private_values
 from ..teaching.swapping import multiplied
 from ..teaching.tuning import Tuning
 from ..weights.convert import convert
@@ -108,6 +109,9 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     """The report, or None in all but the main process."""
     started = time.monotonic()
     usable = list({repr(example.request): example for example in examples if len(example.calls) <= 1}.values())
+    usable, left_out = without_private_values(usable, catalog)
+    if left_out:
+        log.warning("%s", left_out)
     if len(usable) < _FEWEST_EXAMPLES or not any(example.calls for example in usable):
         raise InputError(
             f"tuning needs {_FEWEST_EXAMPLES} examples of one call each, or more; `app examples` drafts some"
@@ -148,7 +152,10 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     if held:
         log.info("Scoring the %d held-out examples, before and after", count)
         after = _answers(Pipeline(Runtime(Settings(str(folder)))), catalog, held)
-        tuning.report |= {"right_before": _percent(_answers(untuned, catalog, held)), "right_after": _percent(after)}
+        before = _answers(untuned, catalog, held)
+        changes = [now - then for (_, then), (_, now) in zip(before, after, strict=True)]
+        tuning.report |= {"right_before": _percent(before), "right_after": _percent(after)}
+        tuning.report |= {"gained": changes.count(1), "lost": changes.count(-1)}
         tuning.caution = _caution(after)
     tuning.report["seconds"] = round(time.monotonic() - started)
     write_text(folder / TUNED_MANIFEST, tuning.model_dump_json())
