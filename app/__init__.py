@@ -18,6 +18,7 @@ from .errors import (
 
 if TYPE_CHECKING:
     from .agent.agent import Agent
+    from .agent.marks import read_only
     from .agent.trajectory import Step, Trajectory
     from .arguments.draft import Edit
     from .calling.caller import Caller
@@ -48,6 +49,7 @@ __all__ = [
     "Step",
     "Trajectory",
     "UnavailableError",
+    "read_only",
 ]
 
 # Imported when first used, so that `app --help` does not load llama.cpp.
@@ -63,6 +65,7 @@ _HOMES = {
     "Result": ".calling.result",
     "Step": ".agent.trajectory",
     "Trajectory": ".agent.trajectory",
+    "read_only": ".agent.marks",
 }
 
 logging.getLogger("gramcall").addHandler(logging.NullHandler())

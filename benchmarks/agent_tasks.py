@@ -13,7 +13,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from gramcall import Agent, Caller
+from gramcall import Agent, Caller, read_only
 
 STOCK = {"lamp": 14, "kettle": 37, "rug": 6}
 PRICES = {"lamp": 23.5, "kettle": 41.0, "rug": 120.0}
@@ -23,31 +23,37 @@ TEMPERATURES = {"Porto": 19, "Gdansk": 4, "Oslo": -3}
 sent = []
 
 
+@read_only
 def get_stock(product: str) -> int:
     """Count how many of a product are in stock."""
     return STOCK[product.lower().removesuffix("s")]
 
 
+@read_only
 def get_price(product: str) -> float:
     """Look up the price of a product."""
     return PRICES[product.lower().removesuffix("s")]
 
 
+@read_only
 def get_order(order_id: str) -> dict[str, str]:
     """Look up an order's customer and product."""
     return dict(zip(("customer", "product"), ORDERS[order_id], strict=True))
 
 
+@read_only
 def get_customer_city(customer: str) -> str:
     """Find the city where a customer lives."""
     return CITIES[customer]
 
 
+@read_only
 def get_temperature(city: str) -> str:
     """Get the temperature in a city."""
     return f"{TEMPERATURES[city]} degrees"
 
 
+@read_only
 def multiply(a: float, b: float) -> float:
     """Multiply two numbers."""
     return a * b
@@ -113,10 +119,10 @@ def tasks(folder):
 
 def main(model):
     with tempfile.TemporaryDirectory() as scratch, Caller(model=model) as caller:
-        folder, agents = Path(scratch), {"shop": Agent(SHOP, caller=caller)}
+        folder, agents = Path(scratch), {"shop": Agent(SHOP, caller=caller, approve=lambda call: True)}
         for name in ("time", "git"):
             (folder / "mcp.json").write_text(json.dumps({"mcpServers": {name: {"command": f"mcp-server-{name}"}}}))
-            agents[name] = Agent(mcp=folder / "mcp.json", caller=caller)
+            agents[name] = Agent(mcp=folder / "mcp.json", caller=caller, approve=lambda call: True)
 
         def attempt(entry):
             kind, task, check = entry

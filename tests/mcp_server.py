@@ -11,13 +11,22 @@ from mcp.server.stdio import stdio_server
 
 PRODUCT = {"type": "object", "properties": {"product": {"type": "string"}}, "required": ["product"]}
 DANGER = types.ToolAnnotations(destructive_hint=True)
+READS = types.ToolAnnotations(read_only_hint=True)
 TOOLS = [
     types.Tool(name="hang", description="Wait for ever.", input_schema={"type": "object"}),
     types.Tool(name="crash", description="End the server.", input_schema={"type": "object"}, annotations=DANGER),
-    types.Tool(name="get_stock", description="Count how many of a product are in stock.", input_schema=PRODUCT),
+    types.Tool(
+        name="get_stock",
+        description="Count how many of a product are in stock.",
+        input_schema=PRODUCT,
+        annotations=READS,
+    ),
 ]
 if os.environ.get("SHOP") == "faulty":
     TOOLS.append(types.Tool(name="odd", input_schema={"type": "object", "properties": {"a": {"$ref": "#/nowhere"}}}))
+if os.environ.get("SHOP") == "hinted":
+    for name, hints in {"titled": {"title": "Titled"}, "additive": {"destructive_hint": False}}.items():
+        TOOLS.append(types.Tool(name=name, input_schema={"type": "object"}, annotations=types.ToolAnnotations(**hints)))
 
 
 async def list_tools(_, parameters):

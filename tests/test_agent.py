@@ -6,7 +6,7 @@ import sys
 import pytest
 from support import APP, ROOT, load, run_app, save
 
-from gramcall import Agent, Catalog, FakeCaller, Step
+from gramcall import Agent, Catalog, FakeCaller, Step, read_only
 from gramcall.agent.turns import invents
 from gramcall.training.examples import read_material
 
@@ -14,11 +14,13 @@ TOOLS = ROOT / "examples/tools.py"
 TASK = "How many kettles are in stock?"
 
 
+@read_only
 def get_city(customer: str) -> str:
     """Find the city where a customer lives."""
     return {"Tomasz": "Gdansk"}[customer]
 
 
+@read_only
 def get_temperature(city: str) -> str:
     """Get the temperature in a city."""
     return {"Gdansk": "4 degrees"}[city]
@@ -100,6 +102,7 @@ def test_a_fake_caller_drives_it():
     )
 
 
+@read_only
 def find_address(person: str) -> str:
     """Look up a person's email address."""
     return "chen@example.org"
@@ -116,7 +119,8 @@ def send_email(to: str, subject: str) -> str:
 
 @pytest.mark.slow
 def test_an_address_is_looked_up_and_not_invented(caller):
-    trajectory = Agent([find_address, send_email], caller=caller).run("Email Bo Chen with the subject 'Lunch'.")
+    agent = Agent([find_address, send_email], caller=caller, approve=lambda call: True)
+    trajectory = agent.run("Email Bo Chen with the subject 'Lunch'.")
     assert [step.name for step in trajectory.steps] == ["find_address", "send_email"]
     assert trajectory.steps[1].parameters == {"to": "chen@example.org", "subject": "Lunch"}
 

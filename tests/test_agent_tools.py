@@ -75,7 +75,7 @@ def test_arguments_arrive_as_annotated_and_a_time_out_is_text():
 def test_a_files_tools_may_fail_hang_or_die(tmp_path):
     (tmp_path / "tools.py").write_text(MISBEHAVING)
     with closing(ToolFile(tmp_path / "tools.py")) as tools:
-        assert [function.name for function in tools.catalog] == ["hang", "crash", "fail", "double"]
+        assert tools.names == ["hang", "crash", "fail", "double"]
         assert tools.run("fail", {}, 30) == "Error: KeyError: 'lamp'"
         assert "no answer within" in tools.run("hang", {}, 0.1)
         assert "died" in tools.run("crash", {}, 30)
@@ -107,7 +107,7 @@ def test_a_file_that_cannot_be_imported_is_named(tmp_path, source, cause):
 
 def test_mcp_over_stdio_is_paged_and_may_hang_or_die():
     with closing(McpTools("shop", {"command": sys.executable, "args": [MCP_SERVER]})) as tools:
-        assert [function.name for function in tools.catalog] == ["hang", "crash", "get_stock"]
+        assert tools.names == ["hang", "crash", "get_stock"]
         assert "no answer within" in tools.run("hang", {}, 0.2)
         assert tools.run("get_stock", {"product": "lamp"}, 30) == "37"
         assert tools.run("crash", {}, 30).startswith("Error:")
@@ -160,7 +160,7 @@ def test_two_servers_may_share_names_and_what_is_unusable_is_skipped(tmp_path, m
             "MCP server 'west': a tool is l",
             "MCP server 'none' has no usabl",
         ]
-        assert (len(agent.catalog), agent.destructive) == (6, {"east_crash", "west_crash"})
+        assert (len(agent.catalog), agent.destructive) == (6, {"east_crash", "west_crash", "east_hang", "west_hang"})
         assert agent.run("Stock?").answer == "37"
 
 
@@ -213,6 +213,7 @@ def api(tmp_path_factory):
 
 def test_values_stay_data_in_an_apis_path_query_and_headers(api):
     with closing(ApiTools(*api)) as tools:
+        tools.load(tools.names)
         arguments = {"topic": "../a?b#c", "tag": "x&author=y", "author": "me", "text": "ä"}
         assert tools.run("add_note", arguments, 30) == '["../a?b#c","x&author=y","me","ä"]'
         assert "cannot be part of a path" in tools.run("add_note", arguments | {"topic": ".."}, 30)

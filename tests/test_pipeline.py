@@ -139,7 +139,7 @@ def test_the_agent_speaks_the_models_dialect(scripted):
 
     scripted.says("stock of lamps", ("get_stock", {"product": "lamps"}))
     scripted.says("tool\n37", "There are 37.")
-    trajectory = Agent([get_stock], caller=scripted.caller()).run("Get the stock of lamps")
+    trajectory = Agent([get_stock], caller=scripted.caller(), approve=lambda call: True).run("Get the stock of lamps")
     assert ([step.parameters for step in trajectory.steps], trajectory.answer) == (
         [{"product": "lamps"}],
         "There are 37.",

@@ -1,11 +1,9 @@
 """The agent's loop: act, observe, and round again, until there is an answer."""
 
-import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -17,28 +15,31 @@ from . import turns
 from .conversing import Conversing
 from .deciding import Decider
 from .moves import Action, Planner
-from .tool_file import ToolFile
-from .toolbox import Toolbox
-from .tools import PythonTools
+from .toolbox import FilePath, Toolbox
 from .trajectory import Step, Trajectory
 
-_Path = str | os.PathLike[str]
+_NOT_ALLOWED = "Error: the user did not allow this call, so it was not run."
+_NOBODY_TO_ASK = (
+    "Error: this call was not run: the tool is not declared read-only, and the agent has no `approve` to ask."
+)
 
 
 class Agent:
     """Solves a task with tools: typed functions, Python files of them, MCP servers, and an OpenAPI file's operations.
 
-    `approve` is asked before each call; without it, every call is run.
+    `approve` is asked before each call; without it, only tools that are declared read-only are run.
+    `only` has globs for the tools to load.
     """
 
     def __init__(
         self,
-        tools: Iterable[Callable[..., Any] | _Path] = (),
+        tools: Iterable[Callable[..., Any] | FilePath] = (),
         *,
-        mcp: _Path | None = None,
-        openapi: _Path | None = None,
+        mcp: FilePath | None = None,
+        openapi: FilePath | None = None,
         base_url: str | None = None,
         headers: Mapping[str, str] | None = None,
+        only: Iterable[str] | None = None,
         caller: Caller | None = None,
         approve: Callable[[Call], bool] | None = None,
         max_actions: int = 5,
@@ -52,14 +53,10 @@ class Agent:
             "", context, [{"role": "system", "content": instructions}] * bool(instructions), now
         )
         self._said: list[Message] = []
-        self._toolbox = Toolbox()
+        self._toolbox = Toolbox(tools, mcp=mcp, openapi=openapi, base_url=base_url, headers=headers, only=only)
+        self.catalog = self._toolbox.catalog
+        self.read_only, self.destructive = self._toolbox.read_only, self._toolbox.destructive
         try:
-            self._open(list(tools), mcp)
-            if openapi:
-                from .api_tools import ApiTools
-
-                self._toolbox.add(ApiTools(Path(openapi), base_url, headers), "api")
-            self.catalog, self.destructive = self._toolbox.catalog, self._toolbox.destructive
             if not self.catalog:
                 raise InputError("the agent has no tools")
             # A copy, which stays open if the caller is closed.
@@ -67,16 +64,6 @@ class Agent:
         except BaseException:
             self.close()
             raise
-
-    def _open(self, tools: list[Any], mcp: _Path | None) -> None:
-        self._toolbox.add(PythonTools(tool for tool in tools if callable(tool)))
-        for path in (tool for tool in tools if not callable(tool)):
-            self._toolbox.add(ToolFile(Path(path)))
-        if mcp:
-            from .mcp_tools import McpTools, read_servers
-
-            for name, server in read_servers(Path(mcp)).items():
-                self._toolbox.add(McpTools(name, server), name)
 
     def run(self, task: str, *, hints: Sequence[str] = (), on_step: Callable[[Step], None] | None = None) -> Trajectory:
         """A task by itself. `hints` names the tools that are known to be the right ones."""
@@ -103,7 +90,7 @@ class Agent:
             replace(self._setting, history=(*self._setting.history, *said)),
         )
         kind = Conversing if self._caller._converses else Decider
-        planner: Planner = kind(self._caller, self.catalog, trajectory, setting, hints)
+        planner: Planner = kind(self._caller, self.catalog, trajectory, setting, hints, self.read_only)
         while isinstance(move := planner.next_move(len(trajectory.steps) < self._max_actions), Action):
             trajectory.steps.append(Step(move.thought, move.call.name, move.call.parameters, self._observe(move.call)))
             if on_step:
@@ -116,8 +103,11 @@ class Agent:
         self._caller._options = replace(self._caller._options, lessons=lessons)
 
     def _observe(self, call: Call) -> str:
-        if self._approve and not self._approve(call):
-            return "Error: the user did not allow this call, so it was not run."
+        if self._approve is None:
+            if call.name not in self.read_only:
+                return _NOBODY_TO_ASK
+        elif not self._approve(call):
+            return _NOT_ALLOWED
         return turns.shortened(valid_text(self._toolbox.run(call.name, call.parameters, self._tool_timeout)))
 
     def close(self) -> None:

@@ -23,6 +23,8 @@ class Conversing:
     trajectory: Trajectory
     setting: Request
     hints: Sequence[str] = ()
+    # Only these may be run to get a value that is missing.
+    read_only: frozenset[str] = frozenset()
     # Tools that were put off until a value is looked up; the last is next.
     _waiting: list[Function] = field(default_factory=list)
     _queued: list[Call] = field(default_factory=list)
@@ -47,7 +49,8 @@ class Conversing:
         if result.function not in self.catalog or not self.caller._looks_up or (declined and request.progress):
             return result
         function, waiting = self.catalog[str(result.function)], list(self._waiting)
-        for giver in lookups(function, None if declined else result.parameters or result.found, request, self.catalog):
+        readers = (tool for tool in self.catalog if tool.name in self.read_only)
+        for giver in lookups(function, None if declined else result.parameters or result.found, request, readers):
             if giver not in waiting and (earlier := self._step(request, Catalog([giver]), True)) and earlier.calls:
                 self._waiting = [*waiting, function]
                 if is_given((earlier := self._looked_up_first(earlier, request)).calls[0], request):

@@ -48,6 +48,8 @@ class Decider:
     trajectory: Trajectory
     setting: Request
     hints: Sequence[str] = ()
+    # Only these may be run to get a value that is missing.
+    read_only: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         self.pipeline = self.caller._open
@@ -119,12 +121,12 @@ class Decider:
             return action
         answer = yield from self._answer(thought)
         if steps and turns.invents(answer.text, self.trajectory.task, steps):
-            unused = yield from self._worth_asking()
+            unused = [tool for tool in (yield from self._worth_asking()) if tool.name in self.read_only]
             return (yield from self._act(_NOT_KNOWN_YET, unused[:1], may_finish=False)) or answer
         return answer
 
     def _act(self, thought: str, tools: list[Function], may_finish: bool) -> Task[Action | None]:
-        """None is Finish. Until something has worked, a tool that cannot be called gives way to another.
+        """None is Finish. Until something has worked, a tool that cannot be called gives way to a read-only one.
 
         After that, wanting to repeat a call means that the model is done, and any other tool would be run unasked.
         """
@@ -135,7 +137,7 @@ class Decider:
                 break
             if call := (yield from self._arguments(function)):
                 return Action(thought, call)
-            tools = [tool for tool in tools if tool is not function]
+            tools = [tool for tool in tools if tool is not function and tool.name in self.read_only]
         return None
 
     def _worth_asking(self) -> Task[list[Function]]:

@@ -1,15 +1,16 @@
 """Which tool gives a value that another one needs, so that it is looked up and not invented."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from ..arguments.evidence import support
 from ..arguments.options import Parameter, parameters_of
-from ..catalog import Catalog, Function
+from ..catalog import Function
 from ..conversation import Call, Request
 from ..mentions import english
 from ..mentions.mentions import Mentions
-from ..mentions.words import terms, words
+from ..mentions.words import terms
 
 _MOST_CONSIDERED = 200
 
@@ -19,11 +20,10 @@ def _wording(function: Function) -> set[str]:
 
 
 def _gives(function: Function, parameter: Parameter) -> bool:
-    """It only reads, it speaks of the value, and it does not need that value itself."""
+    """It speaks of the value, and does not need that value itself."""
     taken = {term for own in parameters_of(function) for term in own.name_terms}
     wanted = (parameter.name_terms or parameter.terms) | (parameter.terms & english.IDENTIFIERS)
-    changes = english.CHANGING.intersection(words(function.name)[:1])
-    return not changes and bool((wanted - taken) & _wording(function))
+    return bool((wanted - taken) & _wording(function))
 
 
 def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Function) -> bool:
@@ -42,13 +42,15 @@ def _is_spoken_of(giver: Function, parameter: Parameter, mentions: Mentions) -> 
     return bool((_wording(giver) - _wording(parameter.function) - parameter.terms) & set(terms(mentions.own)))
 
 
-def lookups(function: Function, found: dict[str, Any] | None, request: Request, catalog: Catalog) -> Iterator[Function]:
-    """The unused tools that could give a required value which is missing from `found`, or doubtful.
+def lookups(
+    function: Function, found: dict[str, Any] | None, request: Request, read_only: Iterable[Function]
+) -> Iterator[Function]:
+    """The unused read-only tools that could give a required value which is missing from `found`, or doubtful.
 
     With no `found`, the function was not even called, and only a tool that the request speaks of is worth a try.
     """
     mentions, used = Mentions(request), {call.name for call in request.calls_made} | {function.name}
-    unused = [other for other, _ in zip(catalog, range(_MOST_CONSIDERED), strict=False) if other.name not in used]
+    unused = [other for other in islice(read_only, _MOST_CONSIDERED) if other.name not in used]
     for parameter in (parameter for parameter in parameters_of(function) if parameter.required):
         givers = sorted((f for f in unused if _gives(f, parameter)), key=lambda f: -len(_wording(f) & mentions.terms))
         if found is None:

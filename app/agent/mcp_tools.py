@@ -6,7 +6,7 @@ import re
 import sys
 import warnings
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,9 @@ import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import ToolAnnotations
 
-from ..catalog import Catalog
+from ..catalog import Catalog, Function
 from ..errors import DefinitionWarning, InputError
 from ..mentions.mentions import leaves
 from ..storage.documents import read_document
@@ -113,17 +114,27 @@ class McpTools:
         except Exception as error:  # the SDK raises its own errors, its transports', and groups of them
             self.close()
             raise InputError(f"MCP server {name!r} cannot be used: {_cause(error)}") from error
-        usable = {}
-        for tool in listed:
+        self._name, self._tools = name, {tool.name: tool for tool in listed}
+        self.names = list(self._tools)
+        hints = {tool.name: tool.annotations or ToolAnnotations() for tool in listed}
+        self.read_only = frozenset(tool for tool, hint in hints.items() if hint.read_only_hint)
+        # By the protocol, a tool that changes things is destructive unless it says that it is not.
+        additive = {tool for tool, hint in hints.items() if hint.destructive_hint is False}
+        self.destructive = frozenset(hints) - self.read_only - additive
+
+    def load(self, names: Collection[str]) -> Catalog:
+        usable: list[Function] = []
+        for tool in (tool for tool in self._tools.values() if tool.name in names):
             try:
-                definition = {"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}
-                (usable[tool.name],) = Catalog([definition])
+                usable += Catalog(
+                    [{"name": tool.name, "description": tool.description, "inputSchema": tool.input_schema}]
+                )
             except InputError as error:
-                warnings.warn(f"MCP server {name!r}: a tool is left out: {error}", DefinitionWarning, stacklevel=2)
-        if not usable:
-            warnings.warn(f"MCP server {name!r} has no usable tool", DefinitionWarning, stacklevel=2)
-        self.catalog = Catalog(usable.values())
-        self.destructive = frozenset(t.name for t in listed if t.annotations and t.annotations.destructive_hint)
+                message = f"MCP server {self._name!r}: a tool is left out: {error}"
+                warnings.warn(message, DefinitionWarning, stacklevel=2)
+        if not self._tools or (names and not usable):
+            warnings.warn(f"MCP server {self._name!r} has no usable tool", DefinitionWarning, stacklevel=2)
+        return Catalog(usable)
 
     async def _list(self) -> list[Any]:
         tools: list[Any] = []

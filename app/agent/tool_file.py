@@ -10,18 +10,35 @@ import sys
 import threading
 import types
 import weakref
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from ..catalog import Catalog
 from ..errors import InputError
+from .marks import is_read_only
 from .tools import invoke, timed_out
 
 _MODULE = "gramcall_tools"
 _IMPORT_SECONDS = 120
 # Not multiprocessing: its child runs the caller's own script again, and its workers may have no children.
 _BOOTSTRAP = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import _serve; _serve(sys.argv[1])"
+
+
+class _Offer(NamedTuple):
+    name: str
+    # Or why there is none, which matters only if the tool is wanted.
+    definition: dict[str, Any] | str
+    read_only: bool
+
+
+def _offer(name: str, tool: Any) -> _Offer:
+    try:
+        (function,) = Catalog([tool])
+    except InputError as error:
+        return _Offer(name, str(error), False)
+    return _Offer(function.name, function.model_dump(), is_read_only(tool))
 
 
 def _send(pipe: IO[bytes], message: object) -> None:
@@ -52,17 +69,19 @@ def _serve(file: str) -> None:
         own = [
             name for name, value in vars(module).items() if inspect.isfunction(value) and value.__module__ == _MODULE
         ]
-        catalog = Catalog(vars(module)[name] for name in getattr(module, "__all__", own) if not name.startswith("_"))
+        public = {name: vars(module)[name] for name in getattr(module, "__all__", own) if not name.startswith("_")}
+        offers = [_offer(name, tool) for name, tool in public.items()]
     except (Exception, SystemExit) as error:
         _send(replies, f"{type(error).__name__}: {error}")
         return
-    _send(replies, [function.model_dump() for function in catalog])
+    _send(replies, offers)
+    tools = {offer.name: tool for offer, tool in zip(offers, public.values(), strict=True)}
     while True:
         try:
             name, arguments = pickle.load(calls)
         except EOFError:
             return
-        _send(replies, invoke(catalog[name].origin, arguments))
+        _send(replies, invoke(tools[name], arguments))
 
 
 class ToolFile:
@@ -73,12 +92,23 @@ class ToolFile:
     def __init__(self, path: Path) -> None:
         # Resolved now, since the process may be started again from another working folder.
         self._path, self._file = path, path.resolve()
-        self.catalog = Catalog(self._start())
-        if not self.catalog:
+        self._offers = self._start()
+        if not self._offers:
             self.close()
             raise InputError(f"{path}: defines no public function")
+        self.names = [offer.name for offer in self._offers]
+        self.read_only = frozenset(offer.name for offer in self._offers if offer.read_only)
 
-    def _start(self) -> list[dict[str, Any]]:
+    def load(self, names: Collection[str]) -> Catalog:
+        definitions = [offer.definition for offer in self._offers if offer.name in names]
+        try:
+            if faults := [definition for definition in definitions if isinstance(definition, str)]:
+                raise InputError(faults[0])
+            return Catalog(definitions)
+        except InputError as error:
+            raise InputError(f"{self._path}: cannot be loaded: {error}") from error
+
+    def _start(self) -> list[_Offer]:
         command = [sys.executable, "-c", _BOOTSTRAP, str(self._file), *map(str, sys.path)]
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self._kill = weakref.finalize(self, self._process.kill)  # also at exit, if nobody closes it

@@ -1,30 +1,71 @@
 """Tools from several sources, as one catalogue."""
 
+import os
 from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
 from typing import Any
 
 from ..catalog import Catalog
-from .tools import Tools
+from ..errors import InputError
+from .tool_file import ToolFile
+from .tools import PythonTools, Tools
+
+FilePath = str | os.PathLike[str]
+
+
+def matching(patterns: Iterable[str], names: Collection[str], option: str) -> set[str]:
+    """The names that any of the globs matches. A glob that matches none is a mistake in `option`."""
+    found: set[str] = set()
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        matched = {pattern} if pattern in names else {name for name in names if fnmatchcase(name, pattern)}
+        if not matched:
+            raise InputError(f"{option} {pattern}: no tool has such a name")
+        found |= matched
+    return found
 
 
 class Toolbox:
-    def __init__(self) -> None:
+    """Opens the sources, and loads the tools that `only` matches. A name that two sources share becomes LABEL_NAME."""
+
+    def __init__(
+        self,
+        tools: Iterable[Callable[..., Any] | FilePath] = (),
+        *,
+        mcp: FilePath | None = None,
+        openapi: FilePath | None = None,
+        base_url: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        only: Iterable[str] | None = None,
+    ) -> None:
         self._sources: list[tuple[str, Tools]] = []
         self._owners: dict[str, tuple[Tools, str]] = {}
-        self.catalog, self.destructive = Catalog(), frozenset[str]()
+        try:
+            for source in _opened(list(tools), mcp, openapi, base_url, headers):
+                self._sources.append(source)
+            self.catalog = self._load(only)
+        except BaseException:
+            self.close()
+            raise
+        self.read_only = frozenset(name for name, (source, own) in self._owners.items() if own in source.read_only)
+        self.destructive = frozenset(name for name, (source, own) in self._owners.items() if own in source.destructive)
 
-    def add(self, source: Tools, label: str = "") -> None:
-        """A tool whose name another has too is called LABEL_NAME."""
-        self._sources.append((label, source))
-        counts = Counter(function.name for _, own in self._sources for function in own.catalog)
-        listed = [
-            (f"{own}_{function.name}" if own and counts[function.name] > 1 else function.name, tools, function)
-            for own, tools in self._sources
-            for function in tools.catalog
+    def _load(self, only: Iterable[str] | None) -> Catalog:
+        # Names are settled first, so that a tool is called the same whichever others are left out.
+        counts = Counter(own for _, source in self._sources for own in source.names)
+        renamings = [
+            {own: f"{label}_{own}" if label and counts[own] > 1 else own for own in source.names}
+            for label, source in self._sources
         ]
-        self.catalog = Catalog(function.model_copy(update={"name": name}) for name, _, function in listed)
-        self._owners = {name: (tools, function.name) for name, tools, function in listed}
-        self.destructive = frozenset(name for name, (tools, own) in self._owners.items() if own in tools.destructive)
+        offered = {name for renamed in renamings for name in renamed.values()}
+        wanted = offered if only is None else matching(only, offered, "--only")
+        functions = []
+        for (_, source), renamed in zip(self._sources, renamings, strict=True):
+            for function in source.load({own for own, name in renamed.items() if name in wanted}):
+                self._owners[renamed[function.name]] = (source, function.name)
+                functions.append(function.model_copy(update={"name": renamed[function.name]}))
+        return Catalog(functions)
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         source, own_name = self._owners[name]
@@ -37,3 +78,25 @@ class Toolbox:
     def close(self) -> None:
         while self._sources:
             self._sources.pop()[1].close()
+
+
+def _opened(
+    tools: list[Any],
+    mcp: FilePath | None,
+    openapi: FilePath | None,
+    base_url: str | None,
+    headers: Mapping[str, str] | None,
+) -> Iterator[tuple[str, Tools]]:
+    """Each source with its label, one at a time, so that the earlier ones can be closed if one fails."""
+    yield "", PythonTools(tool for tool in tools if callable(tool))
+    for path in (tool for tool in tools if not callable(tool)):
+        yield "", ToolFile(Path(path))
+    if mcp:
+        from .mcp_tools import McpTools, read_servers
+
+        for name, server in read_servers(Path(mcp)).items():
+            yield name, McpTools(name, server)
+    if openapi:
+        from .api_tools import ApiTools
+
+        yield "api", ApiTools(Path(openapi), base_url, headers)

@@ -3,18 +3,24 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Protocol
 
 from ..catalog import Catalog
 from ..catalog.python import arguments_model
 from ..conversation import outcome_text
+from .marks import is_read_only
 
 
 class Tools(Protocol):
-    catalog: Catalog
-    # The names of those that are marked as able to destroy something.
+    """A source of tools. It names them all, and defines only those that are wanted."""
+
+    names: list[str]
+    # Those that are declared to change nothing, and those that may destroy something.
+    read_only: frozenset[str]
     destructive: frozenset[str]
+
+    def load(self, names: Collection[str]) -> Catalog: ...
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str: ...
 
@@ -57,10 +63,15 @@ class PythonTools:
     destructive: frozenset[str] = frozenset()
 
     def __init__(self, functions: Iterable[Callable[..., Any]]) -> None:
-        self.catalog = Catalog(functions)
+        self._catalog = Catalog(functions)
+        self.names = [function.name for function in self._catalog]
+        self.read_only = frozenset(function.name for function in self._catalog if is_read_only(function.origin))
+
+    def load(self, names: Collection[str]) -> Catalog:
+        return Catalog(function for function in self._catalog if function.name in names)
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
-        return in_time(lambda: invoke(self.catalog[name].origin, arguments), timeout)
+        return in_time(lambda: invoke(self._catalog[name].origin, arguments), timeout)
 
     def close(self) -> None:
         pass

@@ -2,29 +2,30 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from ..errors import InputError
-from . import flags
-from .terminal import brief, harmless, require, say
+from . import flags, sources
+from .terminal import brief, harmless, say
 
 
 def agent(
     task: Annotated[str | None, typer.Argument(help="What to get done, in plain words.")] = None,
-    tools: Annotated[list[Path] | None, typer.Option(help="A Python file of typed functions. May repeat.")] = None,
-    mcp: Annotated[Path | None, typer.Option(help="An mcpServers file.")] = None,
-    openapi: Annotated[Path | None, typer.Option(help="An OpenAPI file, whose operations become tools.")] = None,
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Where that API is.")] = None,
-    header: Annotated[list[str] | None, typer.Option(metavar="'NAME: VALUE'", help="Sent to it. May repeat.")] = None,
+    tools: sources.Tools = None,
+    mcp: sources.Mcp = None,
+    openapi: sources.OpenApi = None,
+    base_url: sources.BaseUrl = None,
+    header: sources.Header = None,
+    only: sources.Only = None,
     chat: Annotated[bool, typer.Option("--chat", help="Go on with a turn for each line of standard input.")] = False,
     instructions: Annotated[str | None, typer.Option(help="How to behave, as a system message.")] = None,
     context: flags.Context = None,
     now: flags.Now = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Run every tool without asking.")] = False,
     allow: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Run this tool without asking. May repeat.")
+        list[str] | None, typer.Option(metavar="GLOB", help="Run the tools that match without asking. May repeat.")
     ] = None,
     hint: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A tool known to be right. May repeat.")
@@ -42,33 +43,28 @@ def agent(
 ) -> None:
     """Solve a task by running tools, and print the answer."""
     from ..agent.agent import Agent
+    from ..agent.toolbox import matching
     from ..agent.trajectory import Step
     from ..calling.caller import Caller
     from ..conversation import Call
     from ..storage.files import check_writable, to_json
 
-    if not (tools or mcp or openapi):
-        raise InputError("name the tools with --tools FILE.py, --mcp CONFIG or --openapi FILE")
+    given = sources.read(tools, mcp, openapi, base_url, header, only)
     if task is None and not chat:
         raise InputError("give a task, or --chat to type them")
-    if any(":" not in line for line in header or ()):
-        raise InputError("--header takes 'NAME: VALUE'")
-    headers = {name.strip(): value.strip() for name, _, value in (line.partition(":") for line in header or ())}
     can_ask = sys.stdin is not None and sys.stdin.isatty()
     if not (can_ask or yes or allow):
         raise InputError("there is no terminal to ask on before running a tool; pass --yes, or --allow NAME")
-    if mcp:
-        require("mcp", "mcp")
     if trace:
-        check_writable(trace, [*(tools or ()), *filter(None, [mcp, openapi])])
+        check_writable(trace, sources.files(given))
 
     def approve(call: Call) -> bool:
-        if yes or call.name in (allow or ()):
+        if yes or call.name in allowed:
             return True
         if not can_ask:
-            say(f"Refused {call.name}: there is no terminal to ask on, and --allow does not name it")
+            say(f"Refused {call.name}: there is no terminal to ask on, and --allow does not match it")
             return False
-        warning = " It is marked as destructive." * (call.name in solver.destructive)
+        warning = " It may be destructive." if call.name in solver.destructive else ""
         question = f"Run {call.name} {to_json(call.parameters)}?{warning} [y/N] "
         print(harmless(question), end="", file=sys.stderr, flush=True)
         return sys.stdin.readline().strip().lower() in ("y", "yes")
@@ -81,14 +77,18 @@ def agent(
         model=model, embedder=embedder, method=method, threads=threads, gpu_layers=gpu_layers, context_size=context_size
     )
     say(f"Model: {caller.model}")
-    sources: dict[str, Any] = {"mcp": mcp, "openapi": openapi, "base_url": base_url, "headers": headers}
-    sources |= {"instructions": instructions, "context": context, "now": now}
     gave_up = False
     with Agent(
-        tools or (), caller=caller, approve=approve, max_actions=max_actions, tool_timeout=tool_timeout, **sources
+        **given,
+        caller=caller,
+        approve=approve,
+        max_actions=max_actions,
+        tool_timeout=tool_timeout,
+        instructions=instructions,
+        context=context,
+        now=now,
     ) as solver:
-        if unknown := [name for name in allow or () if name not in solver.catalog]:
-            raise InputError(f"--allow {unknown[0]}: no tool has that name")
+        allowed = matching(allow or (), [function.name for function in solver.catalog], "--allow")
         solver._learn(flags.load_lessons(examples, solver.catalog))
         for text in chain([task] if task is not None else [], _typed(can_ask) if chat else []):
             trajectory = solver.say(text, hints=hint or (), on_step=show)
