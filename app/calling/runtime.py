@@ -4,7 +4,6 @@ import logging
 import os
 import threading
 import weakref
-from collections import OrderedDict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,6 +13,7 @@ from ..dialects import Dialect, dialect_for
 from ..engine.embedder import Embedder
 from ..engine.engine import DEFAULT_CONTEXT, Engine
 from ..errors import ModelError
+from ..memory import MEGABYTE, MemoryCache, size_of
 from ..mentions.words import is_foreign
 from ..retrieval.generative import ToolGen, read_manifest
 from ..retrieval.index import Index
@@ -21,7 +21,7 @@ from ..teaching.tuning import Tuning, read_tuning
 from ..weights.known import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from ..weights.locate import Located, locate
 
-_INDEXES_KEPT = 32
+_INDEXES_BYTES = 64 * MEGABYTE
 _LARGE = 1000
 log = logging.getLogger("gramcall")
 
@@ -48,7 +48,9 @@ class Runtime:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self._indexes: OrderedDict[object, tuple[Catalog, Index]] = OrderedDict()
+        # An index lasts as long as anyone holds its catalogue. The latest are kept longer, for an equal catalogue.
+        self._held = weakref.WeakKeyDictionary[Catalog, dict[bool, Index]]()
+        self._latest = MemoryCache[Index](_INDEXES_BYTES)
 
     @cached_property
     def located(self) -> Located:
@@ -112,15 +114,19 @@ class Runtime:
         own = self.settings
         may_switch = not own.embedder and own.method in ("fused", "dense") and len(catalog) < _LARGE
         other = self._multilingual if may_switch and text and is_foreign(text, self.embedder.knows) else None
-        # A large catalogue is not worth hashing: whoever has one keeps it.
-        key = (catalog.fingerprint if len(catalog) < _LARGE else id(catalog), bool(other))
-        if not (entry := self._indexes.get(key)):
-            entry = (catalog, Index(catalog, own.method, lambda: other or self.embedder, self.toolgen))
-            if not entry[1].is_whole:
+        held, is_other = self._held.setdefault(catalog, {}), bool(other)
+
+        def build() -> Index:
+            index = Index(catalog, own.method, lambda: other or self.embedder, self.toolgen)
+            if not index.is_whole:
                 log.info("Of this large catalogue, only shortlists are embedded; `app cache index` does it all, once.")
-        with _loading:
-            self._indexes[key] = entry
-            self._indexes.move_to_end(key)
-            if len(self._indexes) > _INDEXES_KEPT:
-                self._indexes.popitem(last=False)
-        return entry[1]
+            return index
+
+        def size(index: Index) -> int:
+            return size_of(index, beside=(index.embedder, self.toolgen), most=_INDEXES_BYTES)
+
+        if is_other not in held:
+            # A large catalogue is not worth hashing: whoever has one keeps it.
+            is_large = len(catalog) >= _LARGE
+            held[is_other] = build() if is_large else self._latest.get((catalog.fingerprint, is_other), build, size)
+        return held[is_other]

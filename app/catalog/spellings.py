@@ -2,11 +2,11 @@
 
 import json
 import re
-from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
 from ..errors import DefinitionError
+from ..memory import remembered
 from ..schema.combinators import resolve
 from ..schema.ecma import to_python
 from ..schema.formats import FORMATS
@@ -208,7 +208,7 @@ def _escaped(name: str) -> str:
     return quote(name.replace("~", "~0").replace("/", "~1"), errors="replace")
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _compile(text: str, flat: bool) -> Schema:
     if not text.isascii() and re.search("[\ud800-\udfff]", text):
         raise DefinitionError("parameters: holds half of a surrogate pair, which is not text")

@@ -1,9 +1,9 @@
 """llama.cpp's grammar sampler. A token is accepted only through `accept`, which checks it first: else it aborts."""
 
 import ctypes
+import re
 import time
 import weakref
-from collections import OrderedDict
 from typing import Any
 
 import llama_cpp as llama
@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import CallError
+from ..memory import MEGABYTE, MemoryCache
 from .sampling import TOKEN_DATA
 from .vocabulary import Vocabulary
 
-_GRAMMARS_KEPT = 64
+_PARSED_BYTES = 32 * MEGABYTE
+_COUNT = re.compile(r"(\d{1,9}),?}")
 
 
 class Judge:
@@ -65,11 +67,13 @@ class Judges:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._parsed: OrderedDict[str, Judge] = OrderedDict()
+        self._parsed = MemoryCache[Judge](_PARSED_BYTES)
 
     def fresh(self, grammar: str) -> Judge:
-        judge = self._parsed.pop(grammar, None) or Judge.parse(grammar, self._vocabulary)
-        self._parsed[grammar] = judge
-        if len(self._parsed) > _GRAMMARS_KEPT:
-            self._parsed.popitem(last=False)
-        return judge.clone()
+        parsed = self._parsed.get(grammar, lambda: Judge.parse(grammar, self._vocabulary), lambda _: _size(grammar))
+        return parsed.clone()
+
+
+def _size(grammar: str) -> int:
+    """An estimate, as llama.cpp does not tell: it keeps two words for a character, and a rule for each repetition."""
+    return 1024 + 16 * len(grammar) + 128 * sum(map(int, _COUNT.findall(grammar)))

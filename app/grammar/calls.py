@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import lru_cache
 
 from ..catalog import Function
 from ..catalog.spellings import ignored_keywords
+from ..memory import remembered
 from ..schema.automaton import complement
 from ..schema.shapes import Constant, Node, Text
 from .call_form import JSON_CALL, CallForm
@@ -42,7 +42,7 @@ def call_grammar(functions: Iterable[Function], form: CallForm = JSON_CALL) -> G
     return _finished(rules, f"One call to any of {len(functions):,} function(s)", afterwards, ignored)
 
 
-@lru_cache(maxsize=256)
+@remembered
 def value_grammar(node: Node) -> Grammar:
     """One JSON value."""
     rules = RuleSet()
@@ -50,7 +50,7 @@ def value_grammar(node: Node) -> Grammar:
     return _finished(rules, "One JSON value")
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def argument_grammar(node: Node, lead: str, ends: str, python: bool = False, raw: bool = False) -> Grammar:
     """One argument's value, between `lead` and one of `ends`. Anything may follow, as the last token may hold more.
 
@@ -72,7 +72,7 @@ def argument_grammar(node: Node, lead: str, ends: str, python: bool = False, raw
     return _finished(rules, "One argument of a call")
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def noted_grammar(node: Node, notation: Notation, lead: str, ends: tuple[str, ...], whole: bool = False) -> Grammar:
     """The same in another notation. With `whole`, the node is all of the arguments."""
     rules = RuleSet(notation)

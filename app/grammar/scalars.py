@@ -1,8 +1,8 @@
 """Rules for strings and numbers. In JSON they are spelled as `json.dumps(…, ensure_ascii=False)` spells them."""
 
 from contextlib import suppress
-from functools import lru_cache
 
+from ..memory import remembered
 from ..schema.automaton import EVERYTHING, Automaton, Ranges, TooComplexError, complement, of_length, overlap
 from ..schema.formats import FORMATS
 from ..schema.patterns import translate
@@ -60,7 +60,7 @@ def _automaton(rules: RuleSet, automaton: Automaton, hint: str, comment: str, qu
     return state(0)
 
 
-@lru_cache(maxsize=256)
+@remembered
 def _without(shape: Text, mark: str) -> Automaton:
     free = ~translate("".join(f"\\u{ord(character):04x}" for character in mark))[0]
     with suppress(TooComplexError):  # validation has the last word

@@ -1,8 +1,11 @@
 """Follows text through a grammar's rules, to tell what must come next. llama.cpp stays the judge of each token."""
 
+import threading
+import weakref
 from typing import Any
 
 from ..errors import CallError
+from ..memory import MEGABYTE
 from ..schema.automaton import contains
 from .grammar import Grammar
 from .rules import Characters, Choice, Expression, Literal, Reference, Repeat, Sequence
@@ -13,18 +16,41 @@ Stack = tuple[Any, ...]
 State = frozenset[Stack]
 # llama.cpp keeps the same stacks, and would slow to a crawl.
 _MOST_STACKS = 4096
-_MOST_MEMOS = 20_000
+_BYTES_A_STEP, _BYTES_A_STACK = 400, 200
+
+
+class _StepBudget:
+    """Steps pile up in a grammar after a cache has weighed it. Past this many bytes, all grammars forget theirs."""
+
+    def __init__(self, most_bytes: int) -> None:
+        self.most_bytes, self._bytes = most_bytes, 0
+        self._grammars, self._lock = weakref.WeakSet[Grammar](), threading.Lock()
+
+    def spend(self, grammar: Grammar, state: State) -> None:
+        with self._lock:
+            self._bytes += _BYTES_A_STEP + _BYTES_A_STACK * len(state)
+            if self._bytes > self.most_bytes:
+                for each in self._grammars:
+                    each.memo["steps"].clear()
+                self._bytes = 0
+            self._grammars.add(grammar)
+
+
+_budget = _StepBudget(32 * MEGABYTE)
 
 
 class Walker:
     def __init__(self, grammar: Grammar) -> None:
-        self._rules = grammar.rules
+        self._grammar, self._rules = grammar, grammar.rules
         self._steps: dict[tuple[State | None, str], State] = grammar.memo.setdefault("steps", {})
         self._parts: dict[int, Expression] = grammar.memo.setdefault("parts", {})
         self._shortest: dict[str, str] = grammar.memo.setdefault("shortest", {})
-        if (None, "") not in self._steps:
-            self._steps[None, ""] = self._expand([self._push(self._rules["root"], ())])
-        self.state = self._steps[None, ""]
+        self.state = self._steps.get((None, "")) or self._note(None, "", [self._push(self._rules["root"], ())])
+
+    def _note(self, state: State | None, character: str, moved: list[Stack]) -> State:
+        _budget.spend(self._grammar, after := self._expand(moved))
+        self._steps[state, character] = after
+        return after
 
     def _push(self, expression: Expression, below: Stack) -> Stack:
         self._parts[id(expression)] = expression
@@ -72,10 +98,7 @@ class Walker:
                 moved.append((key, done + 1, below))
             elif isinstance(part, Characters) and contains(part.ranges, ord(character)):
                 moved.append(below)
-        after = self._expand(moved)
-        if len(self._steps) < _MOST_MEMOS:
-            self._steps[state, character] = after
-        return after
+        return self._note(state, character, moved)
 
     def feed(self, text: str) -> None:
         for character in text:

@@ -1,7 +1,6 @@
 """Cosine similarity between a request and each function, by a sentence embedder."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -9,6 +8,7 @@ from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.embedder import Embedder
 from ..engine.jobs import Task
+from ..memory import SHARED
 from ..mentions.words import keywords, sentences, spaced
 from .retriever import Query
 from .text import parameter_text
@@ -28,7 +28,7 @@ _LIFT_OF_EXAMPLES = 0.3
 
 class Dense:
     def __init__(self, functions: Sequence[Function], summaries: Sequence[str], embedder: Embedder) -> None:
-        self._embedder, self._embed = embedder, lru_cache(maxsize=256)(embedder.embed)
+        self._embedder = embedder
         # For each function, the texts that stand for it and their weights.
         self._views: list[list[tuple[str, float]]] = []
         for function, summary in zip(functions, summaries, strict=True):
@@ -47,6 +47,10 @@ class Dense:
         self._known = np.zeros(len(functions), bool)
         self.is_whole = False
         self.embed_all(_WORTH_WAITING_FOR)
+
+    def _embed(self, texts: tuple[str, ...]) -> Floats:
+        vectors: Floats = SHARED.get((self._embedder.identity, texts), lambda: self._embedder.embed(texts))
+        return vectors
 
     def embed_all(self, most_new: int | None = None) -> None:
         """Unless more than `most_new` texts are not in the cache."""

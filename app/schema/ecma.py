@@ -1,11 +1,14 @@
 """JSON Schema's regular expressions (ECMA-262) in Python's spelling, to be read with the ASCII flag."""
 
 import re
+import sys
 import warnings
-from functools import lru_cache
+from types import ModuleType
+from typing import Any
 
 import regex
 
+from ..memory import remembered
 from .automaton import Ranges, complement
 
 _TOKEN = re.compile(r"\\[pP]\{[^}]*\}|\\u\{[0-9a-fA-F]+\}|\\k<\w+>|\\c[A-Za-z]|\\.|\(\?<(?![=!])|\[\^?|.", re.DOTALL)
@@ -13,9 +16,18 @@ _SPACE: Ranges = (
     *((9, 13), (32, 32), (0xA0, 0xA0), (0x1680, 0x1680), (0x2000, 0x200A)),
     *((0x2028, 0x2029), (0x202F, 0x202F), (0x205F, 0x205F), (0x3000, 0x3000)),
 )
+_LARGE_PATTERN_BYTES = 2**14
 
 
-@lru_cache(maxsize=64)
+def compiled_by(library: ModuleType, pattern: str) -> Any:
+    """`re` and `regex` each keep their last 500 patterns, whatever their size, so a large one is not left there."""
+    compiled = library.compile(pattern, library.ASCII)
+    if len(pattern) + sys.getsizeof(compiled) > _LARGE_PATTERN_BYTES:
+        library.purge()
+    return compiled
+
+
+@remembered
 def _property_ranges(escape: str) -> Ranges:
     every_character = "".join(map(chr, range(0x110000)))
     return tuple((match.start(), match.end() - 1) for match in regex.finditer(f"{escape}+", every_character))
@@ -31,7 +43,7 @@ def _class_members(token: str) -> str | None:
     return "".join(f"\\U{low:08x}-\\U{high:08x}" for low, high in ranges)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def to_python(pattern: str) -> str:
     """Raises ValueError if the pattern is no regular expression."""
     parts: list[str] = []
@@ -58,7 +70,7 @@ def to_python(pattern: str) -> str:
             parts.append(token)
         translated = "".join(parts)
         with warnings.catch_warnings(action="ignore"):
-            re.compile(translated, re.ASCII)
+            compiled_by(re, translated)
     except (re.error, regex.error, OverflowError, RecursionError) as error:
         raise ValueError(getattr(error, "msg", "it is too large")) from error
     return translated

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from functools import lru_cache
 
+from ..memory import remembered
 from .automaton import Automaton, Ranges, explore
 from .patterns import translate
 
@@ -21,7 +21,7 @@ class Bound:
         return Bound(self.value.copy_negate(), self.exclusive)
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def _compared(limit: Decimal, above: bool, or_equal: bool) -> Automaton:
     """Unsigned decimals above (or below) `limit`, compared digit by digit as they are read."""
     whole, _, fraction = format(limit.copy_abs(), "f").partition(".")
@@ -87,7 +87,7 @@ def magnitudes(low: Bound | None, high: Bound | None, integer: bool, steps: tupl
     return [automaton for automaton in found if automaton.edges]
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def spellings(
     low: Bound | None, high: Bound | None, integer: bool, steps: tuple[Decimal, ...]
 ) -> tuple[tuple[str, Automaton], ...]:

@@ -3,11 +3,11 @@
 import re
 import warnings
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import pairwise
 from re import _parser  # type: ignore[attr-defined]
 from typing import Any
 
+from ..memory import remembered
 from .automaton import EVERYTHING, Automaton, Ranges, TooComplexError, complement, contains, explore, merged, overlap
 from .ecma import to_python
 
@@ -159,7 +159,7 @@ class _Translator:
         return explore((start, "start"), step, lambda state: bool(self.advance(*state, _END)))
 
 
-@lru_cache(maxsize=512)
+@remembered
 def _translate(pattern: str) -> tuple[Automaton, bool] | None:
     try:
         translator = _Translator(pattern)
