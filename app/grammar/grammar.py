@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from ..schema.automaton import Ranges
-from .rules import Expression, Repeat
+from .rules import Choice, Expression, Reference, Repeat
 
 _SHORT_ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
@@ -61,9 +61,18 @@ class Grammar:
     title: str
     checked_afterwards: tuple[str, ...] = ()
     ignored: tuple[str, ...] = ()
+    # The text of a grammar that was read from a file.
+    written: str = ""
     # What walkers have worked out about this grammar.
     memo: dict[Any, Any] = field(default_factory=dict, repr=False)
 
     @cached_property
     def text(self) -> str:
-        return _template().render(grammar=self)
+        return self.written or _template().render(grammar=self)
+
+    @property
+    def alternatives(self) -> list[str]:
+        """The rules that the root is a choice of, or else the root."""
+        root = self.rules["root"]
+        names = [option.name for option in getattr(root, "options", ()) if isinstance(option, Reference)]
+        return names if isinstance(root, Choice) and len(names) == len(root.options) else ["root"]

@@ -29,6 +29,16 @@ class Brackets:
 
 
 @dataclass(frozen=True)
+class Placed:
+    """A member that was read, and where its value stands in the text."""
+
+    name: str
+    value: Any
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
 class Notation:
     """Where there are several ways to write something, each is accepted and the first is written."""
 
@@ -114,9 +124,13 @@ class Notation:
     def read_members(
         self, text: str, start: int, brackets: Brackets, nodes: dict[str, Node]
     ) -> tuple[dict[str, Any], int]:
-        values, end = dict[str, Any](), _past(text, start, brackets.opening)
+        members, end = self.read_placed(text, start, brackets, nodes)
+        return {member.name: member.value for member in members}, end
+
+    def read_placed(self, text: str, start: int, brackets: Brackets, nodes: dict[str, Node]) -> tuple[list[Placed], int]:
+        members, end = list[Placed](), _past(text, start, brackets.opening)
         while not text.startswith(brackets.closing, end):
-            end = _past(text, end, brackets.between * bool(values) + brackets.before_key)
+            end = _past(text, end, (brackets.between if members else "") + brackets.before_key)
             if brackets.bare_keys:
                 # A declared name may hold the very mark that ends a key.
                 declared = [name for name in nodes if text.startswith(name + brackets.after_key, end)]
@@ -124,9 +138,11 @@ class Notation:
                 end += len(name)
             else:
                 name, end = self.read(text, end)
-            values[name], end = self.read_member(text, _past(text, end, brackets.after_key), brackets, nodes.get(name))
+            first = _past(text, end, brackets.after_key)
+            value, end = self.read_member(text, first, brackets, nodes.get(name))
+            members.append(Placed(name, value, first, end))
             end = _past(text, end, brackets.after_value)
-        return values, end + len(brackets.closing)
+        return members, end + len(brackets.closing)
 
 
 def _past(text: str, start: int, expected: str) -> int:

@@ -10,6 +10,7 @@ from ..schema.shapes import Number, Text
 from .integers import integer_range
 from .rules import EMPTY, Characters, Expression, Literal, Repeat, characters, choice, optional, sequence
 from .ruleset import RuleSet
+from .runs import Run, run_rule
 
 _DIGIT = characters("09")
 _HEX = characters("09AFaf")
@@ -74,6 +75,8 @@ def _without(shape: Text, mark: str) -> Automaton:
 
 def bare_text_rule(rules: RuleSet, shape: Text, mark: str, hint: str) -> Expression:
     """Text with no escapes, which so cannot hold the `mark` that ends it."""
+    if isinstance(shape, Run):
+        return run_rule(rules, shape, "")
     return _automaton(rules, _without(shape, mark), "text" if shape == Text() else f"{hint}-text", shape.note)
 
 
@@ -81,6 +84,8 @@ def text_rule(rules: RuleSet, shape: Text, hint: str) -> Expression:
     def quoted(quote: str) -> Expression:
         if not rules.notation.escapes:
             return sequence(quote, bare_text_rule(rules, shape, quote, hint), quote)
+        if isinstance(shape, Run):
+            return rules.named(sequence(quote, run_rule(rules, shape, quote), quote), "text")
         if shape.automaton:
             name = shape.note if shape.note in FORMATS else f"{hint}-text"
             return sequence(quote, _automaton(rules, shape.automaton, name, shape.note, quote), quote)

@@ -13,6 +13,8 @@ from .scalars import bare_text_rule, number_rule, text_rule
 
 # Optional keys are offered this many at a time: llama.cpp refuses a chain of more than 256 rules.
 _KEYS_PER_RULE = 16
+# The note of a node that says where its values came from. No schema keyword is spelled so.
+SOURCES = " sources"
 
 
 def value_rule(rules: RuleSet, node: Node, prefix: str = "") -> Expression:
@@ -24,7 +26,7 @@ def value_rule(rules: RuleSet, node: Node, prefix: str = "") -> Expression:
     if len(node.shapes) == 2 and [type(value) for value in node.choices] == [bool, bool]:
         words = [Literal(word) for value in (True, False) for word in rules.notation.spellings(value)]
         return rules.named(choice(words), "boolean")
-    return rules.rule(node, hint, lambda: _body(rules, node, prefix, hint))
+    return rules.rule(node, hint, lambda: _body(rules, node, prefix, hint), node.notes.get(SOURCES, ""))
 
 
 def member_rule(rules: RuleSet, node: Node, brackets: Brackets, prefix: str = "") -> Expression:

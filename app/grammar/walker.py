@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from copy import copy
 from typing import Any
 
 from ..errors import CallError
@@ -40,12 +41,12 @@ _budget = _StepBudget(32 * MEGABYTE)
 
 
 class Walker:
-    def __init__(self, grammar: Grammar) -> None:
+    def __init__(self, grammar: Grammar, start: str = "root") -> None:
         self._grammar, self._rules = grammar, grammar.rules
         self._steps: dict[tuple[State | None, str], State] = grammar.memo.setdefault("steps", {})
         self._parts: dict[int, Expression] = grammar.memo.setdefault("parts", {})
         self._shortest: dict[str, str] = grammar.memo.setdefault("shortest", {})
-        self.state = self._steps.get((None, "")) or self._note(None, "", [self._push(self._rules["root"], ())])
+        self.state = self._steps.get((None, start)) or self._note(None, start, [self._push(self._rules[start], ())])
 
     def _note(self, state: State | None, character: str, moved: list[Stack]) -> State:
         _budget.spend(self._grammar, after := self._expand(moved))
@@ -103,6 +104,19 @@ class Walker:
     def feed(self, text: str) -> None:
         for character in text:
             self.state = self._after(self.state, character)
+
+    def after(self, text: str) -> "Walker":
+        """Another walker, which has gone on by `text`."""
+        walker = copy(self)
+        walker.feed(text)
+        return walker
+
+    @property
+    def is_complete(self) -> bool:
+        return () in self.state
+
+    def allows(self, text: str) -> bool:
+        return self.allowed_length(text) == len(text)
 
     def allowed_length(self, text: str) -> int:
         """How much of `text` may come next."""

@@ -46,14 +46,14 @@ class Mentions:
         """One of request, user, assistant, tool, call and context."""
         return self._parts[bisect_right(self._starts, span[0]) - 1][0]
 
-    def _spans(self, *sources: str) -> list[Span]:
+    def spans(self, *sources: str) -> list[Span]:
         parts = zip(self._starts, self._parts, strict=False)
         return [(start, start + len(text)) for start, (source, text) in parts if source in sources or not sources]
 
     @cached_property
     def said(self) -> str:
         """The user's own words, in every turn."""
-        return "\n".join(self.text[start:end] for start, end in self._spans("request", "user"))
+        return "\n".join(self.text[start:end] for start, end in self.spans("request", "user"))
 
     @cached_property
     def terms(self) -> set[str]:
@@ -82,21 +82,21 @@ class Mentions:
 
     @cached_property
     def marked(self) -> list[Marked]:
-        found = [marked for span in self._spans() for marked in find_marked(self.text, *span)]
+        found = [marked for span in self.spans() for marked in find_marked(self.text, *span)]
         return [marked for marked in found if marked.kind != "tail" or self.source(marked.span) == "request"]
 
     @cached_property
     def phrases(self) -> dict[str, list[Span]]:
         """The places of each run of words, by its text in lower case."""
         places: dict[str, list[Span]] = {}
-        for start, end in (phrase for span in self._spans() for phrase in find_phrases(self.text, *span)):
+        for start, end in (phrase for span in self.spans() for phrase in find_phrases(self.text, *span)):
             places.setdefault(self.text[start:end].lower(), []).append((start, end))
         return places
 
     @cached_property
     def items(self) -> dict[Span, str]:
         """The entries of the context's lists, each with its list's label."""
-        return dict(item for span in self._spans("context") for item in find_items(self.text, *span))
+        return dict(item for span in self.spans("context") for item in find_items(self.text, *span))
 
     def places(self, value: Any) -> list[Span]:
         """Where the conversation has this text, in any case, or this number."""

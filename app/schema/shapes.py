@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from .automaton import Automaton
@@ -36,6 +37,12 @@ class Number:
     high: Bound | None = None
     steps: tuple[Decimal, ...] = ()
     note: str = ""
+
+    def allows(self, value: Decimal) -> bool:
+        above = not self.low or value > self.low.value or (value == self.low.value and not self.low.exclusive)
+        below = not self.high or value < self.high.value or (value == self.high.value and not self.high.exclusive)
+        steps = (*self.steps, 1) if self.integer else self.steps
+        return value.is_finite() and above and below and all(Fraction(value) % Fraction(step) == 0 for step in steps)
 
     @property
     def has_short_bounds(self) -> bool:

@@ -1,0 +1,83 @@
+"""A request's candidates, as the grammar and the ranker ask for them."""
+
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+from ..conversation import Request
+from ..mentions.mentions import Mentions
+from ..mentions.words import UNSPACED, Span
+from ..schema.shapes import Number, Shape, Text
+from .parameters import Parameter
+from .values import Candidate, values_for
+
+# Korean joins its particles to a name, so a value may end at any syllable.
+_SYLLABLES = UNSPACED + "\uac00-\ud7a3"
+_WORD = re.compile(rf"[{_SYLLABLES}]|[^\W_{_SYLLABLES}]+|\S")
+_CLOSING_MARKS = frozenset(",;:!?)]}\"'”’")
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word or a mark. `gap` leads to the next one, and is None where a turn ends."""
+
+    text: str
+    gap: str | None
+    # One of request, user, assistant, tool, call and context.
+    source: str
+
+    @property
+    def may_begin(self) -> bool:
+        return self.text not in _CLOSING_MARKS
+
+
+def fits(value: Any, shape: Shape) -> bool:
+    if isinstance(shape, Text) and isinstance(value, str):
+        if shape.automaton:
+            return shape.automaton.accepts(value)
+        return shape.shortest <= len(value) and (shape.longest is None or len(value) <= shape.longest)
+    if isinstance(shape, Number) and type(value) in (int, float):
+        return shape.allows(Decimal(repr(value)))
+    return False
+
+
+class Candidates:
+    def __init__(self, request: Request) -> None:
+        self.request, self.mentions = request, Mentions(request)
+        self._matching: dict[Text, list[Candidate]] = {}
+
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        """Those of the request, then of the turns from the newest back, then of the context."""
+        text, words = self.mentions.text, []
+        for part in self.mentions.spans():
+            for word, following in pairwise([*_WORD.finditer(text, *part), None]):
+                assert word
+                gap = text[word.end() : following.start()] if following else None
+                words.append(Word(word[0], gap, self.mentions.source(part)))
+        return tuple(words)
+
+    def offered(self, parameter: Parameter) -> list[Candidate]:
+        """Those that stand out for a parameter and that its schema allows. One value may have several places."""
+        shapes = parameter.node.shapes
+        found = [c for c in values_for(parameter, self.mentions) if any(fits(c.value, shape) for shape in shapes)]
+        patterned = [shape for shape in shapes if isinstance(shape, Text) and shape.automaton]
+        return found + [candidate for shape in patterned for candidate in self._runs_that_match(shape)]
+
+    def _runs_that_match(self, shape: Text) -> list[Candidate]:
+        if shape not in self._matching:
+            runs = (span for spans in self.mentions.phrases.values() for span in spans)
+            matching = [span for span in runs if fits(self.text_at(span), shape)]
+            self._matching[shape] = [Candidate(self.text_at(span), "code", span) for span in matching]
+        return self._matching[shape]
+
+    def text_at(self, span: Span) -> str:
+        return self.mentions.text[slice(*span)]
+
+    def locate(self, parameter: Parameter, value: Any) -> list[Candidate]:
+        """Where a value may have come from. Nowhere, if the model made it up."""
+        listed = [c for c in self.offered(parameter) if c.value == value and not isinstance(value, bool)]
+        return listed + [Candidate(value, "words", span) for span in self.mentions.places(value)]

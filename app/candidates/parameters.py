@@ -1,0 +1,68 @@
+"""A place for a value in a function's schema, with what its wording says of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..catalog import Function
+from ..mentions import english
+from ..mentions.words import spaced, terms
+from ..schema.shapes import Constant, Member, Node, Number, Text
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    name: str
+    node: Node
+    required: bool = True
+    description: str = ""
+    # The other members of its object.
+    siblings: Sequence[Member] = ()
+
+    @classmethod
+    def of(cls, member: Member, members: Sequence[Member] = ()) -> "Parameter":
+        siblings = [other for other in members if other.name != member.name]
+        return cls(member.name, member.node, member.required, _description(member.node), siblings)
+
+    def item(self, node: Node) -> "Parameter":
+        """An item of this list goes by the list's name and description."""
+        return replace(self, node=node, description=f"{self.description} {_description(node)}".strip())
+
+    @cached_property
+    def wording(self) -> str:
+        return f"{spaced(self.name)}: {self.description}".rstrip(": ")
+
+    @cached_property
+    def name_terms(self) -> set[str]:
+        return set(terms(self.name))
+
+    @cached_property
+    def terms(self) -> set[str]:
+        return set(terms(self.wording))
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the schema lists all of its values, as for an enum or a boolean."""
+        return all(isinstance(shape, Constant) for shape in self.node.shapes)
+
+    @property
+    def takes_text(self) -> bool:
+        return any(isinstance(shape, Text) for shape in self.node.shapes)
+
+    @property
+    def takes_number(self) -> bool:
+        return any(isinstance(shape, Number) for shape in self.node.shapes)
+
+    @property
+    def wants_composing(self) -> bool:
+        """Whether its text may be other than the request's words: a pattern, a code, a stated format or prose."""
+        return bool(english.COMPOSED_WORDING.search(self.wording) or english.SHOWN_FORMAT.search(self.description))
+
+
+def _description(node: Node) -> str:
+    return str(node.notes.get("description", ""))
+
+
+def parameters_of(function: Function) -> list[Parameter]:
+    members = function.compiled.members
+    return [Parameter.of(member, members) for member in members]
