@@ -9,7 +9,7 @@ from typing import Any
 
 from ..conversation import Request
 from ..mentions.mentions import Mentions
-from ..mentions.words import UNSPACED, Span
+from ..mentions.words import UNSPACED, Span, spaced
 from ..schema.shapes import Number, Shape, Text
 from .parameters import Parameter
 from .values import Candidate, values_for
@@ -80,4 +80,6 @@ class Candidates:
     def locate(self, parameter: Parameter, value: Any) -> list[Candidate]:
         """Where a value may have come from. Nowhere, if the model made it up."""
         listed = [c for c in self.offered(parameter) if c.value == value and not isinstance(value, bool)]
-        return listed + [Candidate(value, "words", span) for span in self.mentions.places(value)]
+        is_choice = parameter.is_closed and isinstance(value, str)
+        places = self.mentions.places(value) or self.mentions.places(spaced(value) if is_choice else None)
+        return listed + [Candidate(value, "words", span) for span in places]

@@ -9,7 +9,6 @@ from typing import Any
 
 from ..catalog import Function
 from ..conversation import Call, Message
-from ..decoding.spelling import Spelling
 from ..engine.model import Model
 from ..errors import CallError, ModelError
 from ..grammar.call_form import JSON_CALL
@@ -27,7 +26,6 @@ class Dialect:
     # What comes before a call, after it, and between two.
     opening, closing, between = "", "", "\n"
     form = JSON_CALL
-    spelling = Spelling()
     # The tags around reasoning, for models that were trained to reason.
     thinking: tuple[str, str] | None = None
 

@@ -5,7 +5,6 @@ from typing import Any
 
 from ..catalog import Function
 from ..conversation import Message
-from ..decoding.spelling import NotedSpelling
 from ..engine.model import Model
 from ..grammar.call_form import CallForm
 from ..grammar.notation import Brackets, Notation
@@ -23,7 +22,6 @@ class FunctionGemma(Trained):
     opening, closing = "<start_function_call>", "<end_function_call>"
     between = closing + opening
     form = CallForm("call:", "", "", bare_name=True, notation=_GEMMA)
-    spelling = NotedSpelling(_GEMMA, "")
     context_after_tools = False
 
     def __init__(self, model: Model) -> None:

@@ -3,7 +3,6 @@
 from typing import Any
 
 from ..conversation import Message
-from ..decoding.spelling import NotedSpelling
 from ..engine.model import Model
 from ..grammar.call_form import CallForm
 from ..grammar.notation import Brackets, Notation
@@ -21,7 +20,6 @@ class Lfm2(Trained):
     name = "lfm2"
     opening, closing, between = "<|tool_call_start|>[", "]<|tool_call_end|>", ", "
     form = CallForm("", "", "", bare_name=True, notation=_PYTHON)
-    spelling = NotedSpelling(_PYTHON, "]")
 
     @staticmethod
     def recognises(template: str, model: Model) -> bool:

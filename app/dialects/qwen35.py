@@ -1,6 +1,5 @@
 """Qwen3.5 and Qwen3-Coder, which write each argument between XML tags: text as it is, and the rest as JSON."""
 
-from ..decoding.spelling import NotedSpelling
 from ..engine.model import Model
 from ..grammar.call_form import CallForm
 from ..grammar.notation import Brackets, Notation
@@ -13,7 +12,6 @@ _XML = Notation(words=(("true", "false", "null"), ("True", "False", "None")), ar
 class Qwen35(Qwen3):
     name = "qwen3.5"
     form = CallForm("<function=", "", "", bare_name=True, notation=_XML)
-    spelling = NotedSpelling(_XML, "\n")
     context_after_tools = False
 
     @staticmethod

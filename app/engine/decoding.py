@@ -13,7 +13,7 @@ from .judge import Judge
 from .sampling import draw
 from .vocabulary import Vocabulary
 
-_RIVALS, _PEEKED, _DRAWN_FROM = 24, 64, 200
+_RIVALS, _PEEKED, _DRAWN_FROM = 24, 200, 200
 # Nats below the likeliest token.
 _NEGLIGIBLE = 22
 _SHORT_DRAFT, _LONG_DRAFT = 6, 24

@@ -1,16 +1,16 @@
 """Schema → typed rules → Jinja → GBNF text. Pure: no model is involved."""
 
-from .calls import argument_grammar, call_grammar, choice_grammar, noted_grammar, token_grammar, value_grammar
+from .calls import call_grammar, choice_grammar, token_grammar, value_grammar
 from .grammar import Grammar
+from .request import request_grammar
 from .walker import Walker
 
 __all__ = [
     "Grammar",
     "Walker",
-    "argument_grammar",
     "call_grammar",
     "choice_grammar",
-    "noted_grammar",
+    "request_grammar",
     "token_grammar",
     "value_grammar",
 ]

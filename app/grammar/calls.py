@@ -15,7 +15,6 @@ from .rules import EMPTY, Characters, Expression, Literal, Repeat, Token, choice
 from .ruleset import RuleSet
 from .values import arguments_rule, member_rule, value_rule
 
-_ANYTHING = Repeat(Characters(complement(((0, 8),))))
 
 
 def _finished(rules: RuleSet, title: str, afterwards: Iterable[str] = (), ignored: Iterable[str] = ()) -> Grammar:
@@ -48,41 +47,6 @@ def value_grammar(node: Node) -> Grammar:
     rules = RuleSet()
     rules.rule("root", "root", lambda: value_rule(rules, node))
     return _finished(rules, "One JSON value")
-
-
-@remembered
-def argument_grammar(node: Node, lead: str, ends: str, python: bool = False, raw: bool = False) -> Grammar:
-    """One argument's value, between `lead` and one of `ends`. Anything may follow, as the last token may hold more.
-
-    With `python`, true, false and null have Python's names at the top. With `raw`, free text is a raw string.
-    """
-    rules = RuleSet()
-    words = [value for value in node.choices if python and (value is None or isinstance(value, bool))]
-    rest = [s for s in node.shapes if not (isinstance(s, Constant) and any(s.value is word for word in words))]
-
-    def root() -> Expression:
-        options: list[Expression] = [Literal(repr(word)) for word in words]
-        if raw and rest == [Text()]:
-            options.append(sequence('r"', Repeat(Characters(complement(((0, 31), (34, 34))))), '"'))
-        elif rest:
-            options.append(value_rule(rules, replace(node, shapes=rest, unconstrained=False) if words else node))
-        return sequence(lead, choice(options), choice(map(Literal, ends)) if ends else EMPTY, _ANYTHING)
-
-    rules.rule("root", "root", root)
-    return _finished(rules, "One argument of a call")
-
-
-@remembered
-def noted_grammar(node: Node, notation: Notation, lead: str, ends: tuple[str, ...], whole: bool = False) -> Grammar:
-    """The same in another notation. With `whole`, the node is all of the arguments."""
-    rules = RuleSet(notation)
-
-    def root() -> Expression:
-        value = arguments_rule(rules, node) if whole else member_rule(rules, node, notation.arguments)
-        return sequence(lead, value, choice(map(Literal, ends)), _ANYTHING)
-
-    rules.rule("root", "root", root)
-    return _finished(rules, "All the arguments of a call" if whole else "One argument of a call")
 
 
 def choice_grammar(words: Iterable[str]) -> Grammar:

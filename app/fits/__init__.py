@@ -1,1 +1,0 @@
-"""The small fitted models that turn named signals into decisions and probabilities."""

@@ -1,0 +1,127 @@
+"""Fits the features' weights to requests whose right answers are known."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..conversation import Call
+from .evidence import FunctionEvidence, HypothesisEvidence
+from .outcomes import Mask, Outcomes, log_weights
+from .registry import Vector
+
+_STEPS, _RATE = 400, 0.1
+# How hard the weights are pulled towards 0.
+_DECAY = 0.5
+
+
+@dataclass(frozen=True)
+class Label:
+    """Any one of the calls is right. With none, declining is."""
+
+    calls: Sequence[Call] = ()
+    # The required values that the request lacks.
+    missing: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    """A request's outcomes as numbers alone, and which of them are right."""
+
+    rows: Vector
+    argument_rows: Vector
+    owners: NDArray[np.intp]
+    keepable: Mask
+    right_rows: Mask
+    right_to_keep: Mask
+    right_to_drop: Mask
+
+
+def same_value(first: Any, second: Any) -> bool:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return first.keys() == second.keys() and all(same_value(first[key], second[key]) for key in first)
+    if isinstance(first, list) and isinstance(second, list):
+        return len(first) == len(second) and all(map(same_value, first, second))
+    if isinstance(first, str) and isinstance(second, str):
+        return first.lower() == second.lower()
+    return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)
+
+
+def _right_moves(subject: HypothesisEvidence, call: Call, missing: Sequence[str]) -> list[tuple[bool, bool]] | None:
+    """For each argument, whether keeping it and whether dropping it is right. None, if no subset is."""
+    wanted, moves = call.parameters, []
+    for evidence in subject.arguments:
+        name, value, notes = evidence.argument.name, evidence.argument.value, evidence.parameter.node.notes
+        if missing:
+            # It is enough to ask for the right thing.
+            moves.append((name not in missing and not evidence.refusal, name in missing or not evidence.parameter.required or not same_value(value, wanted.get(name))))
+        else:
+            is_right = name in wanted and same_value(value, wanted[name]) and not evidence.refusal
+            moves.append((is_right, name not in wanted or ("default" in notes and wanted[name] == notes["default"] and not evidence.parameter.required)))
+    has_all = missing or wanted.keys() <= subject.hypothesis.values.keys()
+    return moves if has_all and all(map(any, moves)) else None
+
+
+def labelled(outcomes: Outcomes, label: Label) -> Case | None:
+    """None, if the right function is not on the shortlist."""
+    rows = np.zeros(len(outcomes.subjects), bool)
+    keep, drop = (np.ones(len(outcomes.arguments), bool) for _ in range(2))
+    for row, subject in enumerate(outcomes.subjects):
+        for call in label.calls if isinstance(subject, HypothesisEvidence) else ():
+            if call.name == subject.function.name and (moves := _right_moves(subject, call, label.missing)) is not None:
+                rows[row], own = True, outcomes.owners == row
+                keep[own], drop[own] = np.array(moves, bool).reshape(-1, 2).T
+    if not rows.any():
+        names = {call.name for call in label.calls}
+        rows[:] = [subject.name in names if isinstance(subject, FunctionEvidence) else not (subject or names) for subject in outcomes.subjects]
+    case = Case(outcomes.rows, outcomes.argument_rows, outcomes.owners, outcomes.keepable, rows, keep, drop)
+    return case if rows.any() else None
+
+
+class _Batch:
+    """All the cases' rows in one table."""
+
+    def __init__(self, cases: Sequence[Case]) -> None:
+        sizes = np.array([len(case.rows) for case in cases])
+        self._firsts, self._cases = np.cumsum(sizes) - sizes, np.repeat(np.arange(len(cases)), sizes)
+        self._owners = np.concatenate([case.owners + first for case, first in zip(cases, self._firsts, strict=True)])
+        self.rows, self._argument_rows, keepable, right_rows, keep, drop = (
+            np.concatenate([getattr(case, name) for case in cases])
+            for name in ("rows", "argument_rows", "keepable", "right_rows", "right_to_keep", "right_to_drop")
+        )
+        self._everything = (np.ones(len(self.rows), bool), keepable, np.ones(len(keep), bool))
+        self._right = (right_rows, keep, drop)
+
+    def _expected(self, weights: Vector, rows: Mask, keep: Mask, drop: Mask) -> tuple[float, Vector]:
+        """The log of the summed weight of these outcomes, and their mean features, each added up over the cases."""
+        gains = self._argument_rows @ weights
+        logs = np.where(rows, log_weights(self.rows @ weights, gains, self._owners, keep, drop), -np.inf)
+        totals = np.logaddexp.reduceat(logs, self._firsts)
+        shares = np.exp(logs - totals[self._cases])
+        kept = np.where(drop, np.exp(-np.logaddexp(0, -gains)), 1.0) * keep
+        return float(totals.sum()), shares @ self.rows + (shares[self._owners] * kept) @ self._argument_rows
+
+    def loss(self, weights: Vector) -> tuple[float, Vector]:
+        """The negative log-likelihood of the right answers, and its gradient."""
+        (total, usual), (right, wanted) = (self._expected(weights, *masks) for masks in (self._everything, self._right))
+        return total - right, usual - wanted
+
+
+def loss(cases: Sequence[Case], weights: Vector) -> float:
+    """In nats a case."""
+    return _Batch(cases).loss(weights)[0] / len(cases)
+
+
+def learn(cases: Sequence[Case]) -> Vector:
+    """Maximises the likelihood of the right answers, with Adam."""
+    batch = _Batch(cases)
+    weights, mean, square = (np.zeros(batch.rows.shape[1]) for _ in range(3))
+    for step in range(1, _STEPS + 1):
+        slope = batch.loss(weights)[1] + _DECAY * weights
+        mean += 0.1 * (slope - mean)
+        square += 0.01 * (slope**2 - square)
+        rate = _RATE * min(1, 2 * (1.01 - step / _STEPS))
+        weights -= rate * mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+    return weights

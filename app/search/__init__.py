@@ -1,0 +1,1 @@
+"""Samples a few finished calls under a grammar. It knows nothing of what a function means."""

@@ -1,0 +1,120 @@
+"""The search for one request: the model names functions from a list, and then fills the likeliest few."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from ..catalog import Function
+from ..dialects.prompts import Prompt, PromptFormat
+from ..engine.engine import Engine
+from ..engine.jobs import Peek, Task, both, peek, together
+from ..grammar import Grammar
+from .beam import Beam, Path
+from .hypotheses import Hypothesis, read_hypothesis
+from .writing import Writer
+
+# Paths at once, and the most regret that one may have, in nats.
+_NAME_WIDTH, _NAME_MARGIN = 4, 7.0
+_WIDTH, _COMPOSED_WIDTH, _MARGIN = 4, 2, 7.0
+# The log-probability of a name that the beam did not reach.
+UNREACHED = -12.0
+# What a unit of retrieval's score is worth beside the model's log-probability, in picking the functions to fill.
+_RETRIEVAL_NATS = 16.0
+_MOST_FILLED, _FILL_MARGIN = 2, 4.0
+
+
+@dataclass(frozen=True)
+class Filling:
+    """The search for one function's arguments."""
+
+    function: Function
+    prompt: Prompt
+    hypotheses: tuple[Hypothesis, ...]
+    # The log-probability that the model, shown this function alone, begins a call.
+    call_logprob: float = 0.0
+
+
+@dataclass(frozen=True)
+class Found:
+    # The log-probability of each name that the model gave to the list, and under None that of declining.
+    names: Mapping[str | None, float] = field(default_factory=dict)
+    fillings: tuple[Filling, ...] = ()
+
+
+class Search:
+    def __init__(self, engine: Engine, prompts: PromptFormat, grammar: Grammar, source: str) -> None:
+        """`source` is the text that values may be copied from."""
+        self._vocabulary, self._prompts, self._grammar, self._source = engine.vocabulary, prompts, grammar, source
+        self._beam = Beam(grammar, engine.vocabulary, source, engine.context_size)
+
+    def run(self, scores: Sequence[tuple[Function, float]], by_scores: bool = False, insist: bool = False) -> Task[Found]:
+        """`scores` are retrieval's, best first. With `by_scores` they alone choose. With `insist`, a call is valid."""
+        if by_scores:
+            names: dict[str | None, float] = {f.name: _RETRIEVAL_NATS * (score - scores[0][1]) for f, score in scores}
+        else:
+            names = yield from self._names([function for function, _ in scores])
+        worth = [(names.get(f.name, UNREACHED) + _RETRIEVAL_NATS * score, f) for f, score in scores]
+        worth.sort(key=lambda pair: -pair[0])
+        chosen = [function for value, function in worth[:_MOST_FILLED] if value > worth[0][0] - _FILL_MARGIN]
+        # A model that is sure of the wrong name would otherwise hide retrieval's favourite from the ranker.
+        chosen += [] if scores[0][0] in chosen else [scores[0][0]]
+        fillings = yield from together(self._fill(function, insist and function is chosen[0]) for function in chosen)
+        return Found(names, tuple(fillings))
+
+    def _head(self, name: str) -> str:
+        form = self._prompts.form
+        return form.head(name) + form.notation.arguments.opening
+
+    def _names(self, functions: Sequence[Function]) -> Task[dict[str | None, float]]:
+        heads: dict[str, str | None] = {self._head(function.name): function.name for function in functions}
+        heads[self._head(self._prompts.decline)] = None
+
+        def head_of(text: str) -> str | None:
+            return next(filter(text.startswith, heads), None)
+
+        start, names = self._beam.begin("root"), dict[str | None, float]()
+        prompt = self._prompts.to_choose(functions)
+        for path in (yield from self._beam.search(prompt, start, _NAME_WIDTH, _NAME_MARGIN, head_of)) if start else ():
+            if head := head_of(path.text + path.forced):
+                names.setdefault(heads[head], sum(step.logprob - step.allowed for step in path.steps))
+        return names
+
+    def _fill(self, function: Function, insist: bool) -> Task[Filling]:
+        prompt = self._prompts.to_fill(function)
+        hypotheses, call_logprob = yield from both(self._hypotheses(function, prompt), self._call_logprob(function, prompt))
+        if insist and all(function.compiled.violation(hypothesis.values) for hypothesis in hypotheses):
+            hypotheses = [(yield from self._insisted(function, prompt))]
+        return Filling(function, prompt, tuple(hypotheses), call_logprob)
+
+    def _hypotheses(self, function: Function, prompt: Prompt) -> Task[list[Hypothesis]]:
+        """Each alternative of the root is searched by itself, so that composed values never crowd out copied ones."""
+        found: dict[str, Hypothesis] = {}
+        for rule in self._grammar.alternatives:
+            if start := self._start(rule, function):
+                for path in (yield from self._beam.search(prompt, start, _COMPOSED_WIDTH if found else _WIDTH, _MARGIN)):
+                    with suppress(ValueError, RecursionError):
+                        hypothesis = read_hypothesis(function, self._prompts.form, path.text, path.steps)
+                        found.setdefault(repr(hypothesis.values), hypothesis)
+        return list(found.values())
+
+    def _start(self, rule: str, function: Function) -> Path | None:
+        """The opening bracket is left to the model's own tokens, unless it is what tells the name from a longer one."""
+        head, start = self._head(function.name), self._beam.begin(rule, self._prompts.form.head(function.name).rstrip())
+        return start if start and (start.text + start.forced).startswith(head) else self._beam.begin(rule, head)
+
+    def _call_logprob(self, function: Function, prompt: Prompt) -> Task[float]:
+        if prompt.fork is None:
+            return 0.0
+        first = (prompt.tokens + self._vocabulary.encode_plain(self._head(function.name)))[prompt.fork]
+        ((row,),) = yield from peek([Peek(prompt.tokens[: prompt.fork], wanted=[first], keep=prompt.keep)])
+        return row[first]
+
+    def _insisted(self, function: Function, prompt: Prompt) -> Task[Hypothesis]:
+        form = self._prompts.form
+        written = yield from Writer(self._source, start=self._head(function.name)).write(
+            prompt,
+            self._grammar,
+            lambda text: read_hypothesis(function, form, text).values,
+            function.compiled.violation,
+        )
+        return replace(read_hypothesis(function, form, written.generated.text), was_cut=written.cut)
