@@ -15,6 +15,7 @@ from ..engine.engine import DEFAULT_CONTEXT, Engine
 from ..errors import ModelError
 from ..memory import MEGABYTE, MemoryCache, size_of
 from ..mentions.words import is_foreign
+from ..ranking.profile import FEATURES, Profile
 from ..retrieval.generative import ToolGen, read_manifest
 from ..retrieval.index import Index
 from ..teaching.tuning import Tuning, read_tuning
@@ -73,6 +74,10 @@ class Runtime:
     @cached_property
     def dialect(self) -> Dialect:
         return dialect_for(self.engine.model)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(dict.fromkeys(FEATURES, 0.0))
 
     @cached_property
     def embedder(self) -> Embedder:

@@ -1,5 +1,6 @@
 """A function's schema, narrowed to the values that a request offers."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ..candidates import Candidate, Candidates, Parameter
@@ -22,6 +23,8 @@ class Narrowing:
     run: Run | None
     # Whether a text that is to be composed may be any text.
     composing: bool = False
+    # The paths of the parameters that are left as they are.
+    free: Collection[str] = ()
     # Whether a required value may be null, for one that the request lacks.
     may_lack: bool = True
     # Set once a text that is to be composed has been met.
@@ -34,7 +37,7 @@ class Narrowing:
     def _node(self, parameter: Parameter, path: str, depth: int) -> Node:
         """It has no shapes if the request offers nothing."""
         node, self._parts = parameter.node, self._parts + 1
-        if node.unconstrained or parameter.is_closed or depth > _DEPTH or self._parts > _PARTS:
+        if node.unconstrained or parameter.is_closed or path in self.free or depth > _DEPTH or self._parts > _PARTS:
             return node
         shapes = [narrowed for shape in node.shapes for narrowed in self._shape(shape, parameter, path, depth)]
         offered = self._listed(parameter, shapes)

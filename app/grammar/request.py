@@ -23,11 +23,11 @@ def request_grammar(
     candidates: Candidates,
     form: CallForm = JSON_CALL,
     decline: str | None = None,
-    free: Sequence[str] = (),
+    free: Mapping[str, Sequence[str]] | None = None,
 ) -> Grammar:
     """`decline` is the name that stands for making no call. With none, a call is required, and no value may lack.
 
-    The functions named in `free` may also take any arguments that their schemas allow, as all may if a call is required.
+    `free` names, for a function, more parameters whose values the model may make up. If a call is required, all may be.
     """
     rules, words = RuleSet(form.notation), candidates.words
     run = Run(words=words) if len(words) <= _MOST_WORDS and any(word.may_begin for word in words) else None
@@ -36,10 +36,11 @@ def request_grammar(
     for function in functions:
         narrowing, root = Narrowing(candidates, run, may_lack=bool(decline)), function.compiled.root
         copied[function.name] = narrowing.arguments(root)
-        if not decline or function.name in free:
+        if not decline:
             composed[function.name] = root
-        elif narrowing.met_composed:
-            composed[function.name] = Narrowing(candidates, run, composing=True).arguments(root)
+        elif narrowing.met_composed or (free or {}).get(function.name):
+            composing = Narrowing(candidates, run, composing=True, free=(free or {}).get(function.name, ()))
+            composed[function.name] = composing.arguments(root)
 
     def calls(schemas: Mapping[str, Node], suffix: str) -> Expression:
         branches: dict[str, Expression] = {}

@@ -7,7 +7,7 @@ from ..schema.normal_form import tracks_unique
 from ..schema.patterns import translate
 from ..schema.shapes import Array, Constant, Node, Number, Object, Shape, Text
 from .notation import Brackets
-from .rules import EMPTY, Expression, Literal, choice, sequence
+from .rules import EMPTY, Choice, Expression, Literal, choice, sequence
 from .ruleset import RuleSet
 from .scalars import bare_text_rule, number_rule, text_rule
 
@@ -67,7 +67,8 @@ def _body(rules: RuleSet, node: Node, prefix: str, hint: str) -> Expression:
         elif type(value) is int and "number" in node.types and abs(value) < 1e15:
             spellings.append(str(float(value)))
     if spellings:
-        options.append(rules.trie(dict.fromkeys(spellings, EMPTY), hint))
+        listed = rules.trie(dict.fromkeys(spellings, EMPTY), hint)
+        options += listed.options if isinstance(listed, Choice) else [listed]
     return choice(options)
 
 

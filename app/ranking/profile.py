@@ -46,3 +46,10 @@ def read_profile(path: Path) -> Profile:
         return Profile({name: float(weight) for name, weight in stored["weights"].items()}, dict(stored["made_from"]))
     except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise ModelError(f"{path}: this profile cannot be used ({error}); `app model fit` makes it again") from error
+
+
+def tuned_profile(caution: float) -> Profile:
+    """For a model that was tuned on the user's own calls: its own probabilities, and no argument dropped."""
+    own = dict.fromkeys(("decline_logprob", "name_logprob", "call_logprob", "unsearched"), 1.0)
+    # Keeping an argument outweighs dropping it, at no gain to the hypothesis.
+    return Profile(dict.fromkeys(FEATURES, 0.0) | own | {"kept": 20.0, "argument_count": -20.0}, caution=caution)

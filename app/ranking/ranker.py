@@ -76,10 +76,11 @@ def agreeing(outcomes: Outcomes, function: Function, values: dict[str, Any], sam
 
 
 class _Scored:
-    def __init__(self, outcomes: Outcomes, profile: Profile, must_call: bool) -> None:
-        self.outcomes, self._must_call = outcomes, must_call
+    def __init__(self, outcomes: Outcomes, profile: Profile, may_decline: bool) -> None:
+        self.outcomes = outcomes
         # Not a matrix product: BLAS would start threads that spin against llama.cpp's.
         self._scores, self._gains = ((rows * profile.vector).sum(1) for rows in (outcomes.rows, outcomes.argument_rows))
+        self._scores[0] += 0 if may_decline else -np.inf
         anything = np.ones(len(self._gains), bool)
         weights = self._weights(outcomes.keepable, anything)
         self._total = np.logaddexp.reduce(weights)
@@ -103,7 +104,7 @@ class _Scored:
         function, places = subject.hypothesis.function, self._places(row)
         likely = [place for place, a in places if not a.refusal and (a.parameter.required or self._gains[place] > 0)]
         # Where parameters depend on each other, dropping one may break the schema.
-        for kept in (likely, [place for place, _ in places if self._must_call or place in likely or self._gains[place] > -2]):
+        for kept in (likely, [place for place, a in places if not a.refusal]):
             arguments = tuple(self._kept(place, evidence, place in kept) for place, evidence in places)
             values = {argument.name: argument.value for argument in arguments if argument.is_kept}
             if not function.compiled.violation(values):
@@ -134,9 +135,9 @@ class _Scored:
         return Answer(float(lacking.sum()), function, hypothesis, tuple(arguments), names)
 
 
-def rank(evidence: Evidence, profile: Profile, must_call: bool = False) -> Ranking:
+def rank(evidence: Evidence, profile: Profile, may_decline: bool = True) -> Ranking:
     outcomes = Outcomes.of(evidence)
-    scored = _Scored(outcomes, profile, must_call)
+    scored = _Scored(outcomes, profile, may_decline)
     calls: dict[str, Answer] = {}
     shares: dict[str, float] = defaultdict(float)
     for row, subject in enumerate(outcomes.subjects):

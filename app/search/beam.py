@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -52,12 +53,16 @@ class Path:
     # How much less likely its tokens are than the best that were allowed, in nats.
     regret: float = 0.0
 
-    @property
+    @cached_property
     def text(self) -> str:
         """Without a character that is only begun."""
         return codecs.utf_8_decode(self.output, "strict", False)[0]
 
-    @property
+    @cached_property
+    def logprob(self) -> float:
+        return sum(step.logprob for step in self.steps)
+
+    @cached_property
     def meaning(self) -> bytes:
         """The same for two ways to cut a text into tokens, or to spell a whole number."""
         return _WHOLE_NUMBER_POINT.sub(b"", self.output + self.forced.encode())
@@ -94,12 +99,16 @@ class Beam:
             ended += [path for path in live if path.walker.is_complete or until(path.text + path.forced)]
             if not (live := [path for path in live if path not in ended and not self._runs_on(prompt, path)]):
                 return sorted(ended, key=lambda path: path.regret)
-            branches, live = (yield from self._branches(prompt, live)), []
+            branches, live = (yield from self._branches(prompt, live, margin)), []
             # The beam narrows as paths end.
             room = max(width - len(ended) // 2, 0)
+            best = max([path.logprob for path in ended] + [path.logprob + row[t] for _, path, t, row in branches], default=0)
             for regret, path, token, allowed in sorted(branches, key=lambda branch: branch[0]):
                 if regret > margin or (regret and len(live) >= room):
                     break
+                # Where the grammar refuses all that the model wants, what is left is alike and worthless.
+                if regret and path.logprob + allowed[token] < best - 2 * margin:
+                    continue
                 longer = self._extended(replace(path, regret=regret), token, allowed, self._row(prompt, path))
                 if longer and (longer.meaning == path.meaning or regret < seen.get(longer.meaning, math.inf)):
                     seen[longer.meaning] = regret
@@ -109,7 +118,7 @@ class Beam:
         room = min(_SPARE_TOKENS + len(self._source.encode()), self._context_size - len(prompt.tokens) - 1)
         return bool(path.steps) and (len(path.tokens) >= room or is_looping(path.text, self._source))
 
-    def _branches(self, prompt: Prompt, paths: list[Path]) -> Task[list[tuple[float, Path, int, Row]]]:
+    def _branches(self, prompt: Prompt, paths: list[Path], margin: float) -> Task[list[tuple[float, Path, int, Row]]]:
         """Each token that a path may go on with: the regret of taking it, and its allowed rivals."""
         prefixes = [prefix for path in paths if (prefix := (*prompt.tokens, *path.tokens)) not in self._rows]
         rows = yield from peek([Peek(list(prefix), keep=prompt.keep) for prefix in prefixes])
@@ -118,7 +127,8 @@ class Beam:
         for path in paths:
             allowed = self._allowed(path, self._row(prompt, path)) or (yield from self._any_allowed(prompt, path))
             best = max(allowed.values(), default=0.0)
-            branches += [(path.regret + (best - logprob), path, token, allowed) for token, logprob in allowed.items()]
+            near = {token: best - logprob for token, logprob in allowed.items() if best - logprob <= margin}
+            branches += [(path.regret + gap, path, token, allowed) for token, gap in near.items()]
         return branches
 
     def _row(self, prompt: Prompt, path: Path) -> Row:

@@ -48,7 +48,8 @@ class Search:
         self._beam = Beam(grammar, engine.vocabulary, source, engine.context_size)
 
     def run(self, scores: Sequence[tuple[Function, float]], by_scores: bool = False, insist: bool = False) -> Task[Found]:
-        """`scores` are retrieval's, best first. With `by_scores` they alone choose. With `insist`, a call is valid."""
+        """`scores` are retrieval's. With `by_scores` they alone choose. With `insist`, a call is valid."""
+        scores = sorted(scores, key=lambda pair: -pair[1])
         if by_scores:
             names: dict[str | None, float] = {f.name: _RETRIEVAL_NATS * (score - scores[0][1]) for f, score in scores}
         else:

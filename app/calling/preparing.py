@@ -1,0 +1,91 @@
+"""What a model is shown: how many functions, how much context, and in which prompt format."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..candidates import Candidates
+from ..catalog import Catalog, Function
+from ..conversation import Call, Request
+from ..dialects.prompts import ChatPrompts, PromptFormat, decline_name
+from ..dialects.tuned import TunedPrompts
+from ..engine.jobs import Task
+from ..mentions.texts import narrowed
+from ..ranking.profile import Profile, tuned_profile
+from ..retrieval.shortlist import Listed, shortlist
+from ..retrieval.text import parameter_text, summary
+from ..search.thinking import thought
+from ..teaching.example_set import Neighbours
+from .options import Options
+from .runtime import Runtime
+
+# A catalogue up to the first size is listed whole, so that requests share its prefix; of a larger one, the best few.
+LISTED_WHOLE, LISTED_BEST = 48, 8
+# A tuned model is shown no list, so only the grammar's size limits its choice.
+_TUNED_CHOICE = 64
+# A listed function takes up to this many tokens, and the list may have most of the context.
+_TOKENS_A_FUNCTION = 80
+# Of a longer context, the model is shown the lines that bear on the request.
+_CONTEXT_CHARACTERS = 1200
+
+
+@dataclass(frozen=True)
+class Plan:
+    prompts: PromptFormat
+    profile: Profile
+    shortlist: Sequence[Listed]
+    # For each function, the parameters whose values need not be among the candidates.
+    free: Mapping[str, Sequence[str]] = field(default_factory=dict)
+
+    @property
+    def functions(self) -> list[Function]:
+        return [listed.function for listed in self.shortlist]
+
+
+def listing_size(catalog: Catalog, room: int = LISTED_WHOLE) -> int:
+    return len(catalog) if len(catalog) <= min(LISTED_WHOLE, room) else max(min(LISTED_BEST, room), 1)
+
+
+def _room(runtime: Runtime, request: Request) -> int:
+    """How many functions the context can list beside the conversation."""
+    size = sum(len(message.whole_text.encode()) for message in request.messages) // 3
+    return (runtime.engine.context_size - size) // _TOKENS_A_FUNCTION
+
+
+def shortlisted(
+    runtime: Runtime, request: Request, catalog: Catalog, made: Sequence[Call], examples: Neighbours | None
+) -> Task[list[Listed]]:
+    """With the function that was called last, and those that the nearest examples call."""
+    count = min(len(catalog), _TUNED_CHOICE) if runtime.tuning else listing_size(catalog, _room(runtime, request))
+    voted = sorted(examples.votes, key=lambda name: -examples.votes[name])[:2] if examples else []
+    names = [*(call.name for call in [*request.earlier_calls, *made][-1:]), *voted]
+    also = [catalog[name] for name in names if name and name in catalog]
+    return shortlist(request, runtime.index(catalog, request.text), count, made, also)
+
+
+def with_room(request: Request, shortlist: Sequence[Listed]) -> Request:
+    """With its system messages and context as one text, cut to the lines that bear on it if they are long."""
+    best = shortlist[0].function
+    about = f"{request.text} {request.text} {summary(best)} {parameter_text(best)}"
+    facts = narrowed(request.facts, about, _CONTEXT_CHARACTERS)
+    cut = f"the system prompt and context were cut from {len(request.facts):,} to {len(facts):,} characters"
+    cuts = request.cuts if facts == request.facts else (*request.cuts, cut)
+    return replace(request, context=facts, history=request.turns, cuts=cuts)
+
+
+def plan_for(
+    runtime: Runtime, candidates: Candidates, shortlist: Sequence[Listed], options: Options, earlier: Sequence[Call]
+) -> Task[Plan]:
+    """A tuned model reads its own format for the first call of a function that it was taught, and else its chat's."""
+    request, tuning = candidates.request, runtime.tuning
+    if tuning and tuning.knows(shortlist[0].function) and not (earlier or request.progress or options.think):
+        # A model that was never shown a request to decline cannot tell one by itself.
+        profile = tuned_profile(tuning.caution) if tuning.declines else runtime.profile
+        taught = [listed for listed in shortlist if tuning.knows(listed.function)]
+        return Plan(TunedPrompts(runtime.dialect, candidates, tuning.layouts), profile, taught, tuning.implied)
+    if tuning:
+        shortlist = shortlist[: max(min(LISTED_BEST, _room(runtime, request)), 1)]
+    functions = [listed.function for listed in shortlist]
+    prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)
+    if options.think:
+        prompts = replace(prompts, thought=(yield from thought(runtime.dialect, request, functions)))
+    return Plan(prompts, runtime.profile, shortlist)

@@ -1,0 +1,71 @@
+"""The practice data as the pipeline meets it: first calls, later calls, and catalogues of one function."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from ..catalog import Catalog
+from ..conversation import Call, Message, Request
+from ..mentions import english
+from ..practice import Exercise, Practice
+from ..ranking.learning import Label
+from ..teaching.example_set import ExampleSet
+from ..teaching.examples import Example
+
+# So many of a catalogue's requests are not searched, to save time. They still serve as examples.
+_SET_ASIDE = 30
+_FOLDS = 5
+# The shares of requests that are also put to a lone function, and that are asked for a call too many.
+_LONE, _ONE_MORE = 0.2, 0.15
+
+
+@dataclass(frozen=True)
+class Drill:
+    """One turn of the pipeline, and its right answer."""
+
+    catalogue: str
+    kind: str
+    catalog: Catalog
+    request: Request
+    label: Label
+    earlier: tuple[Call, ...] = ()
+    # Other requests of its catalogue.
+    examples: ExampleSet | None = None
+
+
+def _later(first: Drill, made: tuple[Call, ...], as_results: bool) -> Drill:
+    """After some of its calls: written in this turn, or run, with their results, as an agent's are."""
+    label = Label([call for call in first.label.calls if call not in made])
+    drill = replace(first, kind="later", label=label, examples=None)
+    if not as_results:
+        return replace(drill, earlier=made)
+    progress = tuple(m for call in made for m in (Message("assistant", calls=(call,)), Message("tool", "Done.")))
+    return replace(drill, request=replace(first.request, progress=progress))
+
+
+def _variants(first: Drill, exercise: Exercise, chance: random.Random) -> Iterator[Drill]:
+    calls, may_go_on = exercise.calls, english.SEVERAL.search(exercise.request.text)
+    if len(calls) > 1:
+        as_results = chance.random() < 0.3
+        yield from (_later(first, calls[:count], as_results) for count in {1, len(calls)})
+    elif calls and not exercise.missing and chance.random() < _ONE_MORE:
+        yield _later(first, calls, as_results=not may_go_on)
+    if len(calls) < 2 and not exercise.request.turns and chance.random() < _LONE:
+        is_kept = calls and chance.random() < 0.6
+        function = first.catalog[calls[0].name] if is_kept else chance.choice(list(first.catalog))
+        label = first.label if any(call.name == function.name for call in calls) else Label()
+        yield replace(first, kind="lone", catalog=Catalog([function]), label=label, examples=None)
+
+
+def drills(practice: Practice, set_aside: int = _SET_ASIDE) -> Iterator[Drill]:
+    chance = random.Random(practice.name)
+    exercises = chance.sample(practice.exercises, len(practice.exercises))
+    folds = [
+        ExampleSet(Example(e.request, e.calls) for i, e in enumerate(exercises) if i % _FOLDS != fold and not e.missing)
+        for fold in range(_FOLDS)
+    ]
+    for number, exercise in list(enumerate(exercises))[set_aside:]:
+        label = Label(exercise.calls, exercise.missing)
+        first = Drill(practice.name, exercise.kind, practice.catalog, exercise.request, label, (), folds[number % _FOLDS])
+        yield first
+        yield from _variants(first, exercise, chance)

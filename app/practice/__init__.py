@@ -1,0 +1,48 @@
+"""The project's own training data: catalogues with labelled requests, all model-written and model-labelled.
+
+A file's first line is {"functions": […]}. Each other line has "prompt", "kind" and "calls" (none, for a decline), and
+may have "history", "context" and "now". A call with "missing" lacks those required values.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..catalog import Catalog
+from ..conversation import Call, Request
+from ..storage.cache import digest
+
+FILES = sorted(Path(__file__).parent.glob("*.jsonl"))
+
+
+@dataclass(frozen=True)
+class Exercise:
+    request: Request
+    kind: str
+    calls: tuple[Call, ...]
+    missing: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Practice:
+    name: str
+    catalog: Catalog
+    exercises: list[Exercise]
+
+
+def read_practice(path: Path) -> Practice:
+    first, *rows = map(json.loads, path.read_bytes().splitlines())
+    exercises = [
+        Exercise(
+            Request.read(*map(row.get, ("prompt", "context", "history", "now"))),
+            row["kind"],
+            tuple(Call(call["name"], call["parameters"]) for call in row["calls"]),
+            tuple(name for call in row["calls"] for name in call.get("missing", ())),
+        )
+        for row in rows
+    ]
+    return Practice(path.stem, Catalog(first["functions"]), exercises)
+
+
+def fingerprint() -> str:
+    return digest(*(line for path in FILES for line in path.read_bytes().splitlines()))
