@@ -48,7 +48,7 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-11s %s\n", $$1, $$2 }' Makefile
 
 $(RESULTS): .venv/.installed $(wildcard data/input/*)
-	$(BIN)/app run
+	$(BIN)/app run --grammars grammars/sample --details data/output/details.jsonl
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

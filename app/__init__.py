@@ -20,10 +20,9 @@ if TYPE_CHECKING:
     from .agent.agent import Agent
     from .agent.marks import read_only
     from .agent.trajectory import Step, Trajectory
-    from .arguments.draft import Edit
     from .calling.caller import Caller
     from .calling.dialogue import Conversation
-    from .calling.result import Result
+    from .calling.result import Edit, Result
     from .catalog import Catalog, Function
     from .conversation import Call
     from .testing import FakeCaller
@@ -59,7 +58,7 @@ _HOMES = {
     "Caller": ".calling.caller",
     "Catalog": ".catalog",
     "Conversation": ".calling.dialogue",
-    "Edit": ".arguments.draft",
+    "Edit": ".calling.result",
     "FakeCaller": ".testing",
     "Function": ".catalog",
     "Result": ".calling.result",

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from .calling.caller import Caller, as_catalog
+from .calling.options import Options
 from .calling.result import Result
 from .calling.verifying import with_instance
 from .catalog import Catalog, Definitions
 from .conversation import Call, Request
 from .errors import CallError, GramcallError
-from .strategies.strategy import Options
 from .teaching.examples import read_examples
 
 # A call as (name, parameters), several of them, None for "no function fits", a whole result, an error to raise, or
@@ -21,14 +21,15 @@ Answer = tuple[str, dict[str, Any]] | list[tuple[str, dict[str, Any]]] | Result 
 class FakeCaller(Caller):
     """Answers by request, or in turn from a list. Given `functions`, it holds scripted calls to their schemas."""
 
-    _looks_up = False
+    converses = True
+    is_scripted = True
 
     def __init__(self, script: Mapping[str, Answer] | Iterable[Answer], functions: Definitions | None = None) -> None:
         self.catalog, self.model = as_catalog(functions), "fake"
         self.requests: list[str] = []
         self.taught: list[dict[str, Any]] = []
         self._script = dict(script) if isinstance(script, Mapping) else list(script)
-        self._closed, self._words, self._options = False, "", Options()
+        self._closed, self._words, self.options = False, "", Options()
 
     def _next(self, text: str) -> Answer:
         try:
@@ -83,19 +84,15 @@ class FakeCaller(Caller):
         read_examples([row], self.catalog)
         self.taught.append(row)
 
-    def _answer(self, request: Request, functions: Definitions | None, multi: bool, timeout: float | None) -> Result:
-        return self.call(request.text, functions=functions)
-
-    @property
-    def _converses(self) -> bool:
-        return True
-
-    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result:
+    def answer(
+        self, request: Request, functions: Definitions | None, timeout: float | None = None, **changes: Any
+    ) -> Result:
+        """The script's next step. A task that is under way ends with the script."""
         if request.progress and not self._script:
             return Result(prompt=request.text, status="no_match")
-        return self.call(request.text, functions=catalog)
+        return self.call(request.text, functions=functions)
 
-    def _say(self, request: Request, catalog: Catalog) -> str:
+    def reply(self, request: Request, catalog: Catalog) -> str:
         """Unless the script has words, the last tool's result."""
         words, self._words = self._words, ""
         return words or "".join(message.content for message in request.progress[-1:])

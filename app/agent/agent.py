@@ -10,7 +10,7 @@ from typing import Any, Self
 from ..calling.caller import Caller
 from ..conversation import Call, Message, Request, recent, valid_text
 from ..errors import GramcallError, InputError
-from ..teaching.lessons import Lessons
+from ..teaching.example_set import ExampleSet
 from . import turns
 from .conversing import Conversing
 from .deciding import Decider
@@ -89,7 +89,7 @@ class Agent:
             Trajectory(valid_text(task)),
             replace(self._setting, history=(*self._setting.history, *said)),
         )
-        kind = Conversing if self._caller._converses else Decider
+        kind = Conversing if self._caller.converses else Decider
         planner: Planner = kind(self._caller, self.catalog, trajectory, setting, hints, self.read_only)
         while isinstance(move := planner.next_move(len(trajectory.steps) < self._max_actions), Action):
             trajectory.steps.append(Step(move.thought, move.call.name, move.call.parameters, self._observe(move.call)))
@@ -98,9 +98,9 @@ class Agent:
         trajectory.answer, trajectory.gave_up = move.text, move.gave_up
         return trajectory
 
-    def _learn(self, lessons: Lessons) -> None:
+    def learn(self, examples: ExampleSet) -> None:
         """Examples can be held to their schemas only once the tools are known."""
-        self._caller._options = replace(self._caller._options, lessons=lessons)
+        self._caller.options = replace(self._caller.options, examples=examples)
 
     def _observe(self, call: Call) -> str:
         if self._approve is None:

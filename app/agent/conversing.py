@@ -13,6 +13,7 @@ from ..mentions.words import spaced
 from . import turns
 from .lookups import invented, is_given, lookups
 from .moves import Action, Answer
+from .stepping import next_call
 from .trajectory import Trajectory
 
 
@@ -29,9 +30,9 @@ class Conversing:
     _waiting: list[Function] = field(default_factory=list)
     _queued: list[Call] = field(default_factory=list)
 
-    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result | None:
+    def _step(self, request: Request, catalog: Catalog, is_settled: bool) -> Result | None:
         try:
-            return self.caller._step(request, catalog, must_call)
+            return next_call(self.caller, request, catalog, is_settled)
         except PromptTooLongError:
             raise
         except CallError:
@@ -46,7 +47,7 @@ class Conversing:
 
     def _looked_up_first(self, result: Result, request: Request) -> Result:
         declined = result.status == "no_match"
-        if result.function not in self.catalog or not self.caller._looks_up or (declined and request.progress):
+        if result.function not in self.catalog or self.caller.is_scripted or (declined and request.progress):
             return result
         function, waiting = self.catalog[str(result.function)], list(self._waiting)
         readers = (tool for tool in self.catalog if tool.name in self.read_only)
@@ -67,7 +68,7 @@ class Conversing:
             result = self._looked_up_first(result, request)
             call: Call | None = next((call for call in result.calls if call not in request.calls_made), None)
             unknown = (
-                invented(self.catalog[call.name], call.parameters, request) if call and self.caller._looks_up else []
+                invented(self.catalog[call.name], call.parameters, request) if call and not self.caller.is_scripted else []
             )
             if unknown:
                 return Answer(english.question({spaced(name).lower(): [] for name in unknown}), gave_up=True)
@@ -77,5 +78,5 @@ class Conversing:
                 return Action("", call)
             if result.question and all(step.failed for step in steps):
                 return Answer(result.question, gave_up=True)
-        text = self.caller._say(request, self.catalog)
+        text = self.caller.reply(request, self.catalog)
         return Answer(text, not text or bool(english.GIVING_UP.search(text)))

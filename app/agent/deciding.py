@@ -3,19 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..calling.answering import check_size
 from ..calling.caller import Caller
 from ..catalog import Catalog, Function
 from ..conversation import Call, Request
-from ..decoding.copying import Copying
 from ..engine.jobs import Generate, Sampling, Task, generate
 from ..errors import CallError
 from ..grammar import choice_grammar, token_grammar
 from ..mentions import english
+from ..mentions.acts import forbids
 from ..mentions.texts import clauses
 from ..retrieval.generative import FINISH
 from ..retrieval.index import Match
 from ..retrieval.retriever import Query
-from ..strategies.strategy import Options
+from ..search.copying import Copying
 from . import turns
 from .moves import Action, Answer
 from .trajectory import Trajectory
@@ -52,11 +53,9 @@ class Decider:
     read_only: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
-        self.pipeline = self.caller._open
-        self.pipeline.check_size(turns.as_request(self.trajectory.task, (), self.setting))
-        self._index = self.pipeline.runtime.index(self.catalog)
-        self._vocabulary = self.pipeline.engine.vocabulary
-        self._toolgen = self.pipeline.runtime.toolgen
+        runtime = self.caller.runtime
+        check_size(runtime, turns.as_request(self.trajectory.task, (), self.setting))
+        self._index, self._vocabulary, self._toolgen = runtime.index(self.catalog), runtime.engine.vocabulary, runtime.toolgen
         self._examples = self._vocabulary.encode(turns.worked_examples())
         self._listed: list[Function] = []
 
@@ -103,7 +102,7 @@ class Decider:
         return None
 
     def next_move(self, may_act: bool) -> Action | Answer:
-        return self.pipeline.engine.run(self._move(may_act))
+        return self.caller.engine.run(self._move(may_act))
 
     def _move(self, may_act: bool) -> Task[Action | Answer]:
         if not may_act:
@@ -198,21 +197,19 @@ class Decider:
         return options.get((yield from generate(job)).text)
 
     def _arguments(self, function: Function) -> Task[Call | None]:
-        """None if the task lacks a value, or if this very call has been made."""
+        """None if the task lacks a value or forbids the call, or if the call is too unsure or has been made."""
         steps = self.trajectory.steps
         # Another tool's failure only shows values that were wrong.
         shown = [step for step in steps if not step.failed or step.name == function.name]
-        request, options = (
-            turns.as_request(self.trajectory.task, shown, self.setting),
-            Options(lessons=self.caller._options.lessons),
-        )
-        proposal = yield from self.pipeline.shortlisted(request, self.catalog, options)
+        request = turns.as_request(self.trajectory.task, shown, self.setting)
+        if forbids(request.text, function.name, function.description):
+            return None
         try:
-            filled = yield from self.pipeline.strategy.fill(proposal, function)
+            result = yield from self.caller.task(request, Catalog([function]), multi=False, is_asked_for=True)
         except CallError:
             return None
-        repeated = any(filled.call == Call(step.name, step.parameters) for step in steps)
-        return None if filled.missing or repeated else filled.call
+        made = [Call(step.name, step.parameters) for step in steps]
+        return next((call for call in result.calls if call not in made), None)
 
     def _answer(self, thought: str) -> Task[Answer]:
         return Answer(*(yield from self._line(f"Thought: {thought}\nAction: {FINISH}\nAnswer:", _ANSWER_TOKENS)))

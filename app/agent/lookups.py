@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from ..arguments.evidence import support
-from ..arguments.options import Parameter, parameters_of
+from ..candidates import Parameter, parameters_of
 from ..catalog import Function
 from ..conversation import Call, Request
 from ..mentions import english
 from ..mentions.mentions import Mentions
+from ..mentions.support import support
 from ..mentions.words import terms
 
 _MOST_CONSIDERED = 200

@@ -1,10 +1,11 @@
 """From entries to rows, on this machine."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from ..calling.pipeline import Pipeline
+from ..calling.caller import Caller
+from ..calling.pipeline import Trace
 from ..calling.result import Result
 from ..catalog import Catalog
 from ..conversation import Request
@@ -12,7 +13,6 @@ from ..engine.engine import Pending
 from ..engine.jobs import Task
 from ..errors import GramcallError, InputError, ModelError
 from ..storage.prompts import Entry
-from ..strategies.strategy import Options
 from .journal import Row
 
 
@@ -40,16 +40,19 @@ def details_row(index: int, result: Result, seconds: float, tokens: int) -> dict
     if result.draft:
         details["draft"] = [asdict(call) for call in result.draft]
     details["edits"] = [asdict(edit) for edit in result.edits]
+    details["cuts"] = list(result.cuts)
     return details
 
 
 @dataclass
 class Answering:
-    pipeline: Pipeline
+    caller: Caller
     catalog: Catalog | None
-    options: Options
     defaults: Defaults = Defaults()
     keep: tuple[str, ...] = ()
+    # Whether a row's details hold, under "grammar", the texts of the grammars that were sampled.
+    with_grammars: bool = False
+    _grammars: dict[int, list[str]] = field(default_factory=dict)
 
     def task(self, entry: Entry) -> Task[Result]:
         if entry.error:
@@ -61,7 +64,12 @@ class Answering:
             catalog = self.catalog if entry.get("functions") is None else Catalog(entry.get("functions"))
         except InputError as error:
             raise InputError(f"{entry.place}: {error}") from error
-        return (yield from self.pipeline.answer(request, catalog or Catalog(), self.options))
+
+        def watch(trace: Trace) -> None:
+            if self.with_grammars:
+                self._grammars.setdefault(entry.index, []).append(trace.grammar.text)
+
+        return (yield from self.caller.task(request, catalog or Catalog(), watch))
 
     def __call__(self, entries: Iterable[Entry]) -> Iterator[Row]:
         flying: dict[int, Entry] = {}
@@ -71,7 +79,7 @@ class Answering:
                 flying[number] = entry
                 yield self.task(entry)
 
-        for number, pending in self.pipeline.engine.run_all(tasks()):
+        for number, pending in self.caller.engine.run_all(tasks()):
             if isinstance(pending.error, ModelError):  # every other entry would fail in the same way
                 raise pending.error
             yield self.row(flying.pop(number), pending)
@@ -82,4 +90,6 @@ class Answering:
         result = Result(prompt=entry.prompt, status="failed", reason=reason) if error else pending.value
         kept = {name: entry.get(name) for name in self.keep}
         details = details_row(entry.index, result, pending.seconds, pending.evaluated)
-        return Row(result=result_row(result, self.options.multi) | kept, details=details)
+        if self.with_grammars:
+            details["grammar"] = self._grammars.pop(entry.index, [])
+        return Row(result=result_row(result, self.caller.options.multi) | kept, details=details)

@@ -9,12 +9,12 @@ from typing import Any
 
 import ray
 
-from ..calling.pipeline import Pipeline
+from ..calling.caller import Caller
+from ..calling.options import Options
 from ..calling.runtime import Runtime, Settings
 from ..catalog import Catalog
 from ..errors import GramcallError
 from ..storage.prompts import Entry
-from ..strategies.strategy import Options
 from .answering import Answering, Defaults
 from .journal import Row
 
@@ -32,6 +32,7 @@ class Assignment:
     options: Options
     defaults: Defaults
     keep: tuple[str, ...]
+    with_grammars: bool = False
 
 
 class Worker:
@@ -43,8 +44,8 @@ class Worker:
         # Loaded here and not in __init__, so that an error comes back as itself and not as a death.
         if not self._answering:
             job = self._assignment
-            pipeline = Pipeline(Runtime(job.settings))
-            self._answering = Answering(pipeline, Catalog(job.functions), job.options, job.defaults, job.keep)
+            caller = Caller.on(Runtime(job.settings), Catalog(job.functions), job.options)
+            self._answering = Answering(caller, caller.catalog, job.defaults, job.keep, job.with_grammars)
         return list(self._answering(entries))
 
 

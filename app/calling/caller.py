@@ -1,7 +1,6 @@
 """The library's front door."""
 
 import asyncio
-import logging
 import os
 import threading
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,19 +12,20 @@ from typing import Any, Self
 
 from ..catalog import Catalog, Definitions
 from ..conversation import Request
+from ..deadline import NO_DEADLINE, Deadline
 from ..engine import forking
 from ..engine.engine import DEFAULT_CONTEXT, Engine, Pending
 from ..engine.jobs import Sampling, T, Task, generate
 from ..errors import CallTimeoutError, GramcallError, InputError
-from ..patience import ENDLESS, Patience
-from ..strategies.strategy import Options
+from ..teaching.example_set import NO_EXAMPLES, ExampleSet
 from ..teaching.examples import Examples, read_examples
-from ..teaching.lessons import NO_LESSONS, Lessons
+from .answering import answer
 from .dialogue import Conversation
-from .pipeline import Pipeline
+from .options import Options
 from .replying import reply_job
 from .result import Result
 from .runtime import Runtime, Settings
+from .several import Watch
 
 _ANSWER_TOKENS = 200
 
@@ -34,14 +34,14 @@ def as_catalog(functions: Definitions | None) -> Catalog:
     return functions if isinstance(functions, Catalog) else Catalog(functions or ())
 
 
-async def finished(engine: Engine, pending: Pending[T], patience: Patience = ENDLESS) -> T:
+async def finished(engine: Engine, pending: Pending[T], deadline: Deadline = NO_DEADLINE) -> T:
     """Await a task. It gets a thread of its own: a pool's few threads would hold finished calls back."""
     outcome: Future[T] = Future()
     outcome.set_running_or_notify_cancel()
 
     def wait() -> None:
         try:
-            outcome.set_result(engine.finish(pending, patience))
+            outcome.set_result(engine.finish(pending, deadline))
         except Exception as error:
             outcome.set_exception(error)
 
@@ -53,10 +53,13 @@ async def finished(engine: Engine, pending: Pending[T], patience: Patience = END
 
 
 class Caller:
-    """Turns requests into calls. Safe to use from many threads, whose calls then share batches."""
+    """Turns requests into calls. Safe to use from many threads, whose calls then share batches.
 
-    # An agent may question this caller's values, and look them up.
-    _looks_up = True
+    The commands, the server and the agent use it too, through `prepare`, `task`, `answer` and `reply`.
+    """
+
+    # A scripted caller's values are taken as they are: an agent neither questions them nor looks them up.
+    is_scripted = False
 
     def __init__(
         self,
@@ -75,40 +78,75 @@ class Caller:
         examples: Examples | None = None,
     ) -> None:
         forking.check()
-        self.catalog = as_catalog(functions)
-        lessons = NO_LESSONS if examples is None else Lessons(read_examples(examples, self.catalog))
-        self._options = Options(require_call=require_call, min_confidence=min_confidence, think=think, lessons=lessons)
-        self._teaching = threading.Lock()
+        catalog = as_catalog(functions)
+        taught = NO_EXAMPLES if examples is None else ExampleSet(read_examples(examples, catalog))
         names = [None if name is None else os.fspath(name) for name in (model, embedder)]
         runtime = Runtime(Settings(names[0], names[1], method, threads, gpu_layers, context_size, download))
-        self._pipeline: Pipeline | None = Pipeline(runtime)
-        self._pipeline.prepare(self.catalog, self._options)
-        if other := self._pipeline.borrowed_fit:
-            logging.getLogger("gramcall").info(
-                "This model has no fit of its own; confidence is as fitted on %s.", other
-            )
-        self.model = runtime.located.name
+        self._start(runtime, catalog, Options(False, require_call, min_confidence, think, taught))
+
+    @classmethod
+    def on(cls, runtime: Runtime, catalog: Catalog | None = None, options: Options | None = None) -> Self:
+        """A Caller from parts that are made already."""
+        caller = cls.__new__(cls)
+        caller._start(runtime, catalog or Catalog(), options or Options())
+        return caller
+
+    def _start(self, runtime: Runtime, catalog: Catalog, options: Options) -> None:
+        self._runtime: Runtime | None = runtime
+        self.catalog, self.options, self._teaching = catalog, options, threading.Lock()
+        if options.think and not runtime.dialect.thinking:
+            raise InputError(f"{runtime.located.name} was not trained to think; that needs a Qwen3 model")
+        # Loaded now, so that a model or a profile that cannot be used is an error of the Caller and not of a call.
+        self.model, _ = runtime.located.name, (runtime.dialect, runtime.profile)
+        self.prepare(catalog)
 
     @property
-    def _open(self) -> Pipeline:
-        if not (pipeline := self._pipeline):
+    def runtime(self) -> Runtime:
+        if not (runtime := self._runtime):
             raise GramcallError("this Caller is closed")
         forking.check()
-        return pipeline
+        return runtime
 
-    def _tasks(self, requests: list[Request], functions: Definitions | None, multi: bool) -> list[Task[Result]]:
-        pipeline, catalog = self._open, self.catalog if functions is None else as_catalog(functions)
+    @property
+    def engine(self) -> Engine:
+        return self.runtime.engine
+
+    @property
+    def converses(self) -> bool:
+        """Whether the model was trained to use tools over several turns, and to answer in words after them."""
+        return self.runtime.dialect.converses and not self.runtime.toolgen
+
+    def prepare(self, catalog: Catalog, texts: Sequence[str] = (), requests: int = 1) -> None:
+        """Index a catalogue for these texts now, since inside a task it would hold up every other."""
+        for index in {self.runtime.index(catalog, text) for text in ("", *texts)} if catalog else ():
+            index.expect(requests)
+            if (examples := self.options.examples.with_own(catalog)) and index.embedder:
+                examples.vectors(index.embedder)
+
+    def task(self, request: Request, catalog: Catalog, watch: Watch = lambda _: None, **changes: Any) -> Task[Result]:
+        """One request as a task for the engine. `changes` are to this Caller's `options`, for this request."""
+        return answer(self.runtime, request, catalog, replace(self.options, **changes), watch)
+
+    def _tasks(self, requests: list[Request], functions: Definitions | None, **changes: Any) -> list[Task[Result]]:
+        catalog = self.catalog if functions is None else as_catalog(functions)
         if functions is None and not catalog:
             raise InputError("there are no functions; give them to Caller(…) or to this call")
-        options = replace(self._options, multi=multi)
-        pipeline.prepare(catalog, options, [request.text for request in requests], len(requests))
-        return [pipeline.answer(request, catalog, options) for request in requests]
+        self.prepare(catalog, [request.text for request in requests], len(requests))
+        return [self.task(request, catalog, **changes) for request in requests]
 
-    def _answer(self, request: Request, functions: Definitions | None, multi: bool, timeout: float | None) -> Result:
-        engine, patience = self._open.engine, Patience(timeout)
-        with patience.watching():
-            (task,) = self._tasks([request], functions, multi)
-        return engine.run(task, patience)
+    def answer(
+        self, request: Request, functions: Definitions | None, timeout: float | None = None, **changes: Any
+    ) -> Result:
+        """`task`, run to its end."""
+        engine, deadline = self.engine, Deadline(timeout)
+        with deadline.watching():
+            (task,) = self._tasks([request], functions, **changes)
+        return engine.run(task, deadline)
+
+    def reply(self, request: Request, catalog: Catalog) -> str:
+        """The model's words, where there is no call to make."""
+        job = self.engine.run(reply_job(self.runtime, request, catalog, _ANSWER_TOKENS, Sampling()))
+        return self.engine.run(generate(job)).text.strip()
 
     def call(
         self,
@@ -122,7 +160,7 @@ class Caller:
         timeout: float | None = None,
     ) -> Result:
         """Raises CallError where no result could be had, and CallTimeoutError after `timeout` seconds."""
-        return self._answer(Request.read(text, context, history, now), functions, multi, timeout)
+        return self.answer(Request.read(text, context, history, now), functions, timeout, multi=multi)
 
     async def acall(
         self,
@@ -136,10 +174,10 @@ class Caller:
         timeout: float | None = None,
     ) -> Result:
         """`call` for asyncio. Cancelling it stops the work."""
-        engine, request, patience = self._open.engine, Request.read(text, context, history, now), Patience(timeout)
-        with patience.watching():
-            (task,) = await asyncio.to_thread(self._tasks, [request], functions, multi)
-        return await finished(engine, engine.submit(task), patience)
+        engine, request, deadline = self.engine, Request.read(text, context, history, now), Deadline(timeout)
+        with deadline.watching():
+            (task,) = await asyncio.to_thread(self._tasks, [request], functions, multi=multi)
+        return await finished(engine, engine.submit(task), deadline)
 
     def call_many(
         self,
@@ -154,15 +192,15 @@ class Caller:
         """A result for each text, in order. One that fails, or outlasts `timeout` for them all, is "failed"."""
         if isinstance(texts, str):
             raise InputError("call_many takes a list of requests; for one, use call")
-        engine, patience = self._open.engine, Patience(timeout)
+        engine, deadline = self.engine, Deadline(timeout)
         requests = [Request.read(text, context, None, now) for text in texts]
         results = [Result(prompt=r.text, status="failed", reason=f"no answer within {timeout} s") for r in requests]
         try:
-            with patience.watching():
-                tasks = self._tasks(requests, functions, multi) if requests else []
+            with deadline.watching():
+                tasks = self._tasks(requests, functions, multi=multi) if requests else []
         except CallTimeoutError:
             return results
-        for index, pending in engine.run_all(tasks, patience.left):
+        for index, pending in engine.run_all(tasks, deadline.left):
             reason = str(pending.error) if isinstance(pending.error, GramcallError) else repr(pending.error)
             results[index] = replace(results[index], reason=reason) if pending.error else pending.value
         return results
@@ -184,25 +222,11 @@ class Caller:
         """Add an example, which counts from the next call on. With no name, it teaches declining."""
         added = read_examples([{"prompt": prompt, "name": name, "parameters": dict(parameters or {})}], self.catalog)
         with self._teaching:
-            self._options = replace(self._options, lessons=Lessons([*self._options.lessons.examples, *added]))
-
-    @property
-    def _converses(self) -> bool:
-        return self._open.strategy.converses
-
-    def _step(self, request: Request, catalog: Catalog, must_call: bool) -> Result:
-        """The next call of a task that may be under way."""
-        pipeline, options = self._open, replace(self._options, require_call=must_call, multi=not must_call)
-        return pipeline.engine.run(pipeline.answer(request, catalog, options))
-
-    def _say(self, request: Request, catalog: Catalog) -> str:
-        pipeline = self._open
-        job = pipeline.engine.run(reply_job(pipeline, request, catalog, _ANSWER_TOKENS, Sampling()))
-        return pipeline.engine.run(generate(job)).text.strip()
+            self.options = replace(self.options, examples=ExampleSet([*self.options.examples.examples, *added]))
 
     def close(self) -> None:
         """The model is freed once no other Caller uses it and calls in flight have ended."""
-        self._pipeline = None
+        self._runtime = None
 
     def __enter__(self) -> Self:
         return self

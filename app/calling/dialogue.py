@@ -10,9 +10,9 @@ from .result import Result
 
 
 class _Answering(Protocol):
-    def _answer(self, request: Request, functions: Catalog, multi: bool, timeout: float | None) -> Result: ...
+    def answer(self, request: Request, functions: Catalog, timeout: float | None = None, **changes: Any) -> Result: ...
 
-    def _say(self, request: Request, catalog: Catalog) -> str: ...
+    def reply(self, request: Request, catalog: Catalog) -> str: ...
 
 
 class Conversation:
@@ -30,12 +30,11 @@ class Conversation:
     def say(self, text: str, *, timeout: float | None = None) -> Result:
         """The result for the user's next words. After an "incomplete" one, they may be the answer to its `question`."""
         said = Message("user", Request.read(text).text)
-        result = self._caller._answer(self._request(said), self._catalog, self._multi, timeout)
+        result = self._caller.answer(self._request(said), self._catalog, timeout, multi=self._multi)
         if result.status != "blank":
             self._messages.append(said)
-            self._messages += [Message("assistant", result.question or "", result.calls)] * (
-                result.status != "no_match"
-            )
+            if result.status != "no_match":
+                self._messages.append(Message("assistant", result.question or "", result.calls))
             self._waiting = list(result.calls)
         return result
 
@@ -52,7 +51,7 @@ class Conversation:
             raise InputError("nothing has been said yet")
         if (last := self._messages[-1]).role == "assistant" and not last.calls:
             return last.content
-        self._messages.append(Message("assistant", text := self._caller._say(self._request(), self._catalog)))
+        self._messages.append(Message("assistant", text := self._caller.reply(self._request(), self._catalog)))
         self._waiting = []
         return text
 

@@ -1,55 +1,46 @@
-"""How a result came about, as plain data: for `--explain` and the playground."""
+"""A view of a trace as plain data, for `--explain` and the playground."""
 
 from typing import Any
 
-from ..arguments.draft import Draft
 from ..engine.vocabulary import Vocabulary
-from ..grammar import call_grammar
-from ..strategies.strategy import Proposal
+from ..ranking.ranker import Answer, Kept
+from .pipeline import Trace
 
 _SHOWN = 5
 
 
-def _argument(draft: Draft, name: str, request: str) -> dict[str, Any]:
-    likeliest = sorted(draft.weighed.get(name, ()), key=lambda option: -option[1])[:_SHOWN]
-    about: dict[str, Any] = {"name": name, "options": [{"value": v, "probability": p} for v, p in likeliest]}
-    if span := draft.spans.get(name):
+def _argument(argument: Kept, trace: Trace) -> dict[str, Any]:
+    about = {"name": argument.name, "value": argument.value, "kept": argument.is_kept}
+    about["probability"] = argument.probability
+    if span := argument.span:
+        source = trace.evidence.mentions.source(span)
         # Words from an earlier turn or the context have no place in the request.
-        words = draft.source[slice(*span)]
-        start = request.find(words, max(request.find(draft.source.partition("\n")[0]), 0) + span[0])
-        about |= {"words": words, "span": (start, start + len(words)) if start >= 0 else None}
+        about |= {"words": trace.evidence.candidates.text_at(span), "span": span if source == "request" else None}
     return about
 
 
-def _draft(draft: Draft, request: str, vocabulary: Vocabulary) -> dict[str, Any]:
-    def text(data: bytes) -> str:
-        return data.decode(errors="replace")
+def _answer(answer: Answer) -> dict[str, Any]:
+    function = answer.function.name if answer.function else None
+    return {"function": function, "values": answer.values, "missing": answer.missing, "probability": answer.probability}
 
+
+def explanation(trace: Trace, vocabulary: Vocabulary) -> dict[str, Any]:
+    """For a decline, it shows how the nearest call was written."""
+    found, ranking = trace.evidence.found, trace.ranking
+    shown = next((answer for answer in ranking.answers if answer.function), ranking.answers[0])
+    filling = next((filling for filling in found.fillings if filling.function is shown.function), None)
+    scores = {listed.function.name: listed.score for listed in trace.evidence.shortlist}
+    steps = shown.hypothesis.steps if shown.hypothesis else ()
     return {
-        "function": draft.function.name,
-        "prompt": text(vocabulary.text(draft.prompt.tokens)) if draft.prompt else "",
-        "grammar": call_grammar([draft.function]).text,
-        "arguments": [_argument(draft, name, request) for name in {**draft.weighed, **draft.arguments}],
-        "written": [
-            {
-                "text": written.generated.text.strip(),
-                "overruled": [
-                    {"offset": pick.offset, "wanted": text(pick.wanted), "given": text(pick.text)}
-                    for pick in written.generated.picks
-                    if pick.by_grammar
-                ],
-            }
-            for written in draft.written
-        ],
-        "edits": [vars(edit) for edit in draft.edits],
-    }
-
-
-def explanation(proposal: Proposal, vocabulary: Vocabulary) -> dict[str, Any]:
-    best = proposal.candidates[:_SHOWN]
-    return {
-        "request": proposal.request.text,
-        "functions": [{"name": c.function.name, "score": c.score, "probability": c.probability} for c in best],
-        "calls": [_draft(draft, proposal.request.text, vocabulary) for draft in proposal.drafts],
-        "seconds": proposal.seconds,
+        "request": trace.request.text,
+        "functions": [{"name": n, "score": scores[n], "probability": p} for n, p in ranking.functions[:_SHOWN]],
+        "prompt": vocabulary.text(filling.prompt.tokens).decode(errors="replace") if filling else "",
+        "grammar": trace.grammar.text,
+        "hypotheses": [{"text": h.text, "logprob": h.logprob} for f in found.fillings for h in f.hypotheses],
+        "written": shown.hypothesis.text if shown.hypothesis else None,
+        "overruled": [{"offset": s.offset, "wanted": s.refused, "given": s.text} for s in steps if s.refused],
+        "arguments": [_argument(argument, trace) for argument in shown.arguments],
+        "answers": [_answer(other) for other in ranking.answers[:_SHOWN]],
+        "features": [{"name": name, "pull": pull} for name, pull in ranking.deciding],
+        "seconds": trace.seconds,
     }

@@ -8,7 +8,8 @@ from ..catalog import Catalog, Function
 from ..conversation import Call, Request
 from ..dialects.prompts import ChatPrompts, PromptFormat, decline_name
 from ..dialects.tuned import TunedPrompts
-from ..engine.jobs import Task
+from ..engine.jobs import Task, without_engine
+from ..grammar import Grammar, request_grammar
 from ..mentions.texts import narrowed
 from ..ranking.profile import Profile, tuned_profile
 from ..retrieval.shortlist import Listed, shortlist
@@ -41,32 +42,42 @@ class Plan:
         return [listed.function for listed in self.shortlist]
 
 
-def listing_size(catalog: Catalog, room: int = LISTED_WHOLE) -> int:
-    return len(catalog) if len(catalog) <= min(LISTED_WHOLE, room) else max(min(LISTED_BEST, room), 1)
-
-
-def _room(runtime: Runtime, request: Request) -> int:
+def _room(context_size: int, request: Request) -> int:
     """How many functions the context can list beside the conversation."""
-    size = sum(len(message.whole_text.encode()) for message in request.messages) // 3
-    return (runtime.engine.context_size - size) // _TOKENS_A_FUNCTION
+    said = replace(request, context=request.facts[:_CONTEXT_CHARACTERS], history=request.turns).messages
+    return max((context_size - sum(len(message.whole_text.encode()) for message in said) // 3) // _TOKENS_A_FUNCTION, 1)
+
+
+def _listing_size(catalog: Catalog, room: int) -> int:
+    return len(catalog) if len(catalog) <= min(LISTED_WHOLE, room) else min(LISTED_BEST, room)
 
 
 def shortlisted(
     runtime: Runtime, request: Request, catalog: Catalog, made: Sequence[Call], examples: Neighbours | None
 ) -> Task[list[Listed]]:
     """With the function that was called last, and those that the nearest examples call."""
-    count = min(len(catalog), _TUNED_CHOICE) if runtime.tuning else listing_size(catalog, _room(runtime, request))
+    count = _listing_size(catalog, _room(runtime.engine.context_size, request))
     voted = sorted(examples.votes, key=lambda name: -examples.votes[name])[:2] if examples else []
     names = [*(call.name for call in [*request.earlier_calls, *made][-1:]), *voted]
     also = [catalog[name] for name in names if name and name in catalog]
-    return shortlist(request, runtime.index(catalog, request.text), count, made, also)
+    return shortlist(request, runtime.index(catalog, request.text), _TUNED_CHOICE if runtime.tuning else count, made, also)
 
 
-def with_room(request: Request, shortlist: Sequence[Listed]) -> Request:
+def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_call: bool = False) -> Grammar:
+    """A request's grammar in JSON, as the pipeline makes it, but with no language model."""
+    request.check_size()
+    also = [catalog[call.name] for call in request.earlier_calls[-1:] if call.name in catalog]
+    count, index = _listing_size(catalog, _room(runtime.settings.context_size, request)), runtime.index(catalog, request.text)
+    listed = without_engine(shortlist(request, index, count, also=also))
+    functions = [entry.function for entry in listed]
+    decline = None if require_call else decline_name(functions)
+    return request_grammar(functions, Candidates(with_room(request, listed)), decline=decline)
+
+
+def with_room(request: Request, shortlist: Sequence[Listed] = ()) -> Request:
     """With its system messages and context as one text, cut to the lines that bear on it if they are long."""
-    best = shortlist[0].function
-    about = f"{request.text} {request.text} {summary(best)} {parameter_text(best)}"
-    facts = narrowed(request.facts, about, _CONTEXT_CHARACTERS)
+    likeliest = [f"{summary(listed.function)} {parameter_text(listed.function)}" for listed in shortlist[:1]]
+    facts = narrowed(request.facts, " ".join([request.text, *likeliest]), _CONTEXT_CHARACTERS)
     cut = f"the system prompt and context were cut from {len(request.facts):,} to {len(facts):,} characters"
     cuts = request.cuts if facts == request.facts else (*request.cuts, cut)
     return replace(request, context=facts, history=request.turns, cuts=cuts)
@@ -83,7 +94,7 @@ def plan_for(
         taught = [listed for listed in shortlist if tuning.knows(listed.function)]
         return Plan(TunedPrompts(runtime.dialect, candidates, tuning.layouts), profile, taught, tuning.implied)
     if tuning:
-        shortlist = shortlist[: max(min(LISTED_BEST, _room(runtime, request)), 1)]
+        shortlist = shortlist[: min(LISTED_BEST, _room(runtime.engine.context_size, request))]
     functions = [listed.function for listed in shortlist]
     prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)
     if options.think:

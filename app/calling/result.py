@@ -1,10 +1,19 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..arguments.draft import Edit
 from ..conversation import Call
 
 Status = Literal["ok", "no_match", "incomplete", "blank", "failed"]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """An argument that the model wrote, and that was left out. `returned` is None."""
+
+    parameter: str
+    wrote: Any
+    returned: Any
+    why: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +23,7 @@ class Result:
     prompt: Any
     status: Status
     calls: tuple[Call, ...] = ()
-    # From 0 to 1: how likely the call is to be right.
+    # From 0 to 1: how likely this answer is to be right, or a call that was held back.
     confidence: float = 0.0
     # The other functions that were considered, best first, each with its probability.
     runners_up: tuple[tuple[str, float], ...] = ()
@@ -25,12 +34,14 @@ class Result:
     reason: str | None = None
     # An instance, where the function was given as a pydantic model.
     parsed: Any = None
-    # Where the arguments are not what the model wrote.
+    # The arguments that were dropped from what the model wrote.
     edits: tuple[Edit, ...] = ()
     # The calls that were held back by `min_confidence`.
     draft: tuple[Call, ...] = ()
     # Where the status is "incomplete": what to ask the user.
     question: str | None = None
+    # What the model was not shown of the conversation, in plain sentences.
+    cuts: tuple[str, ...] = ()
 
     @property
     def name(self) -> str | None:

@@ -21,12 +21,15 @@ def _asked_for(request: Request) -> tuple[Request, Message] | None:
     *earlier, last = request.history or [Message("user")]
     if last.role != "assistant" or last.calls or not english.OUR_QUESTION.match(last.content):
         return None
-    return (Request.at_end_of(earlier, request.context, request.now), last) if earlier else None
+    if not earlier:
+        return None
+    asked = Request.at_end_of(earlier)
+    return replace(request, text=asked.text, history=asked.history, progress=asked.progress), last
 
 
 def _joined(first: Request, wanting: Result, request: Request) -> Request:
     label = f" {spaced(wanting.missing[0]).capitalize()}:" if len(wanting.missing) == 1 else ""
-    text = first.text.rstrip() + "." * first.text.rstrip()[-1:].isalnum()
+    text = first.text.rstrip() + ("." if first.text.rstrip()[-1:].isalnum() else "")
     return replace(first, text=f"{text}{label} {request.text}", progress=first.progress + request.progress)
 
 
@@ -38,7 +41,7 @@ def resumed(
         first, wanting = yield from resumed(decide, asked[0], catalog, questions - 1)
         if wanting.function and wanting.question == asked[1].content.strip():
             if english.CALLING_OFF.match(request.text):
-                return request, Result(prompt=request.text, status="no_match", reason="the request was withdrawn")
+                return request, Result(prompt=request.text, status="no_match", confidence=1.0, reason="the request was withdrawn")
             if len(words(request.text)) >= _WORDS_OF_A_REQUEST:
                 fresh = replace(request, history=first.history)
                 other = yield from decide(fresh, catalog)

@@ -15,7 +15,8 @@ from ..engine.engine import DEFAULT_CONTEXT, Engine
 from ..errors import ModelError
 from ..memory import MEGABYTE, MemoryCache, size_of
 from ..mentions.words import is_foreign
-from ..ranking.profile import FEATURES, Profile
+from ..ranking.profile import Profile
+from ..ranking.store import pooled_profile, profile_of
 from ..retrieval.generative import ToolGen, read_manifest
 from ..retrieval.index import Index
 from ..teaching.tuning import Tuning, read_tuning
@@ -75,9 +76,19 @@ class Runtime:
     def dialect(self) -> Dialect:
         return dialect_for(self.engine.model)
 
+    @property
+    def model_name(self) -> str:
+        """As its GGUF has it."""
+        return self.engine.model.metadata("general.name") or self.located.path.stem
+
     @cached_property
     def profile(self) -> Profile:
-        return Profile(dict.fromkeys(FEATURES, 0.0))
+        if own := profile_of(self.model_name):
+            return own
+        if not self._folder:
+            name = self.located.name
+            log.info("%s has no profile of its own, so its confidence may be off; `app model fit %s` makes one.", name, name)
+        return pooled_profile()
 
     @cached_property
     def embedder(self) -> Embedder:

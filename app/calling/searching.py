@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 from .. import limits
 from ..catalog import Catalog
-from ..conversation import Request
-from ..engine.jobs import Task
+from ..engine.jobs import Task, without_engine
+from ..retrieval.shortlist import query_for
 from .runtime import Runtime
-from .shortlisting import query_for
 
 
 def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: int) -> list[list[str]]:
@@ -18,17 +17,9 @@ def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: 
     def names(text: str) -> Task[list[str]]:
         if not text.strip():
             return []
-        matches = yield from index.rank(query_for(Request(text[: limits.PROMPT_CHARACTERS])), count)
+        matches = yield from index.rank(query_for(text[: limits.PROMPT_CHARACTERS]), count)
         return [match.function.name for match in matches]
 
     if runtime.toolgen:
         return runtime.engine.run_each(map(names, texts))
-    return [_without_engine(names(text)) for text in texts]
-
-
-def _without_engine(task: Task[list[str]]) -> list[str]:
-    try:
-        next(task)
-    except StopIteration as stop:
-        return list(stop.value)
-    raise AssertionError("only ToolGen asks the model")
+    return [without_engine(names(text)) for text in texts]

@@ -1,71 +1,77 @@
-"""From a proposal to a result. A call is kept, dropped, or reported as lacking a value; nothing is changed here."""
+"""From a ranking to a result: a call is kept, held back, or lacks a value. No value is changed here."""
 
 from dataclasses import replace
 
 from pydantic import BaseModel, ValidationError
 
-from ..arguments.draft import Draft
+from ..candidates import parameters_of
+from ..candidates.values import why_none
 from ..catalog import Catalog
-from ..conversation import Call, Request
+from ..conversation import Call
 from ..errors import CallError
 from ..mentions import english
 from ..mentions.words import spaced
-from ..strategies.strategy import Proposal
-from .result import Result, Status
+from ..ranking.ranker import Answer
+from .options import Options
+from .pipeline import Trace
+from .result import Edit, Result
 
 _RUNNERS_UP = 4
+NOT_GIVEN = "the request does not give it"
 
 
-def _question(draft: Draft) -> str:
-    members = {member.name: member for member in draft.function.compiled.members}
-    choices = {name: members[name].node.choices for name in draft.missing if name in members}
-    counted = all(name in members and members[name].node.has_kind_of(0) for name in draft.missing)
-    return english.question({spaced(name).lower(): choices.get(name, []) for name in draft.missing}, counted)
+def chosen(trace: Trace, options: Options) -> Answer:
+    answers = [answer for answer in trace.ranking.answers if answer.is_call or not options.require_call]
+    if not answers:
+        raise CallError("a call is required, and the grammar allows no valid one")
+    return answers[0]
 
 
-def verify(proposal: Proposal, asked: float, confidence: float) -> Result:
-    options, whole = proposal.options, [draft for draft in proposal.drafts if not draft.missing]
-    first = next(iter(whole or proposal.drafts), None)
-    name = (first or proposal.candidates[0]).function.name
-    others = tuple((c.function.name, c.probability) for c in proposal.candidates if c.function.name != name)
+def verify(trace: Trace, options: Options) -> Result:
+    answer, functions = chosen(trace, options), trace.ranking.functions
+    name = answer.function.name if answer.function else functions[0][0]
     result = Result(
-        prompt=proposal.request.text,
+        prompt=trace.request.text,
         status="no_match",
-        confidence=confidence,
-        runners_up=others[:_RUNNERS_UP],
+        confidence=answer.probability,
+        runners_up=tuple(pair for pair in functions if pair[0] != name)[:_RUNNERS_UP],
         function=name,
-        reason=f"no function fits; the closest is {name}",
+        cuts=trace.request.cuts,
     )
-    if not first or (asked < 0.5 and not options.require_call):
+    if not answer.function:
+        return replace(result, reason=f"no function fits; the closest is {name}")
+    dropped = (a for a in answer.arguments if not a.is_kept and a.value is not None)
+    result = replace(result, edits=tuple(Edit(a.name, a.value, None, a.refusal or NOT_GIVEN) for a in dropped))
+    if answer.missing:
+        return _incomplete(result, answer, trace)
+    was_cut = answer.hypothesis and answer.hypothesis.was_cut
+    reason = "a value ran on, and was closed because a call is required" if was_cut else None
+    return replace(result, status="ok", calls=(Call(name, answer.values),), reason=reason)
+
+
+def _incomplete(result: Result, answer: Answer, trace: Trace) -> Result:
+    assert answer.function
+    lacking = [parameter for parameter in parameters_of(answer.function) if parameter.name in answer.missing]
+    choices = {spaced(name).lower(): list[object]() for name in answer.missing}
+    choices |= {spaced(parameter.name).lower(): parameter.node.choices for parameter in lacking}
+    question = english.question(choices, counted=bool(lacking) and all(p.takes_number for p in lacking))
+    why = next(filter(None, (why_none(parameter, trace.evidence.mentions) for parameter in lacking)), None)
+    return replace(
+        result,
+        status="incomplete",
+        found=answer.values,
+        missing=answer.missing,
+        question=f"{question} ({why})" if why else question,
+        reason=why or f"the request gives no {', '.join(answer.missing)} for {result.function}",
+    )
+
+
+def held_back(result: Result, floor: float) -> Result:
+    """The result without its calls, if they are less sure than `floor`."""
+    if not result.calls or result.confidence >= floor:
         return result
-    forbidden = {c.function.name for c in proposal.candidates if c.signals.get("forbidden")}
-    if name in forbidden and not options.require_call:
-        return replace(result, confidence=0.0, reason=f"the request says not to call {name}")
-    whole = [draft for draft in whole if draft.function.name not in forbidden or options.require_call]
-    result = replace(result, edits=tuple(edit for draft in whole or [first] for edit in draft.edits))
-    if not whole:
-        reason = f"the request gives no {', '.join(first.missing)} for {name}"
-        result = replace(result, found=first.arguments, missing=tuple(first.missing), question=_question(first))
-        return replace(result, status="incomplete", reason=first.refusal or reason)
-    for draft in whole:
-        if violation := draft.function.compiled.violation(draft.arguments):
-            raise CallError(f"no valid arguments for {draft.function.name}; {violation}")
-    calls = tuple(draft.call for draft in whole)
-    if confidence < (options.min_confidence or 0) and not options.require_call:
-        reason = f"the confidence in a call of {name} is {confidence:.2f}, under the {options.min_confidence:g} wanted"
-        return replace(result, draft=calls, reason=reason)
-    notes = [f"left out {d.function.name}: no {', '.join(d.missing)}" for d in proposal.drafts if d.missing]
-    if proposal.left_out:
-        notes.append(f"a second request, for {proposal.left_out.name}, was left out; --multi allows several calls")
-    if any(written.cut for draft in whole for written in draft.written):
-        notes.append("a value ran on, and was closed because a call is required")
-    return replace(result, status="ok", calls=calls, reason="; ".join(notes) or None)
-
-
-def as_taught(request: Request, calls: tuple[Call, ...]) -> Result:
-    status: Status = "ok" if calls else "no_match"
-    result = Result(prompt=request.text, status=status, reason="an example is the same request")
-    return replace(result, calls=calls, confidence=1.0, function=calls[0].name) if calls else result
+    reason = f"the confidence in a call of {result.name} is {result.confidence:.2f}, under the {floor:g} wanted"
+    return replace(result, status="no_match", calls=(), draft=result.calls, reason=reason)
 
 
 def with_instance(result: Result, catalog: Catalog) -> Result:

@@ -76,3 +76,7 @@ def values_for(parameter: Parameter, mentions: Mentions) -> Iterator[Candidate]:
         yield from texts_for(parameter, mentions)
     if "default" in parameter.node.notes:
         yield Candidate(parameter.node.notes["default"], "default")
+
+
+def why_none(parameter: Parameter, mentions: Mentions) -> str | None:
+    return None

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel
 
-from .. import limits, patience
+from .. import deadline, limits
 from ..errors import DefinitionError, DefinitionWarning
 from ..storage.cache import digest
 from ..storage.documents import LINES_SUFFIXES, YAML_SUFFIXES, check_plain, parse_document, read_document
@@ -84,7 +84,7 @@ class Catalog:
     def _add(self, found: list[Any]) -> None:
         self._check_room(len(found))
         for position, entry in enumerate(found, 1):
-            patience.check()
+            deadline.check()
             function = define(entry, position)
             if function.name in self._functions:
                 raise DefinitionError(f"function {function.name!r}: the name is a duplicate; rename or remove one")

@@ -89,7 +89,7 @@ def agent(
         now=now,
     ) as solver:
         allowed = matching(allow or (), [function.name for function in solver.catalog], "--allow")
-        solver._learn(flags.load_lessons(examples, solver.catalog))
+        solver.learn(flags.load_examples(examples, solver.catalog))
         for text in chain([task] if task is not None else [], _typed(can_ask) if chat else []):
             trajectory = solver.say(text, hints=hint or (), on_step=show)
             if trace:

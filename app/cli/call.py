@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -11,8 +12,9 @@ def call(
     request: Annotated[str, typer.Argument(help="What to do, in plain words.")],
     functions: flags.Functions = None,
     explain: Annotated[
-        bool, typer.Option("--explain", help="Show the shortlist, the prompt, the options and the edits.")
+        bool, typer.Option("--explain", help="Show the shortlist, the prompt, the hypotheses and what decided.")
     ] = False,
+    grammar: Annotated[Path | None, typer.Option(help="A GBNF file to sample under, in place of the request's.")] = None,
     examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
@@ -31,27 +33,28 @@ def call(
     """Turn one request into a call, as JSON on standard output."""
     from ..batch.answering import result_row
     from ..calling.explaining import explanation
+    from ..calling.options import Options
+    from ..calling.pipeline import Trace
     from ..calling.result import Result
     from ..calling.runtime import Settings
     from ..conversation import Request
+    from ..grammar.reading import read_grammar
     from ..storage.files import to_json
-    from ..strategies.strategy import Options, Proposal
     from . import explaining
 
     catalog = flags.load_catalog(flags.definition_paths(functions, model))
-    asked = Request.read(request, context, flags.read_history(history), now)
-    options, proposals = (
-        Options(multi, require_call, min_confidence, think, lessons=flags.load_lessons(examples, catalog)),
-        list[Proposal](),
-    )
-    pipeline = flags.start_pipeline(Settings(model, embedder, method, threads, gpu_layers, context_size))
-    pipeline.prepare(catalog, options)
+    asked, traces = Request.read(request, context, flags.read_history(history), now), list[Trace]()
+    taught, own_grammar = flags.load_examples(examples, catalog), read_grammar(grammar) if grammar else None
+    options = Options(multi, require_call, min_confidence, think, taught, own_grammar)
+    caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), catalog, options)
     try:
-        result = pipeline.engine.run(pipeline.answer(asked, catalog, options, proposals.append))
+        result = caller.engine.run(caller.task(asked, catalog, traces.append))
     except CallError as error:
         result = Result(prompt=request, status="failed", reason=str(error))
-    if explain and proposals:
-        explaining.explain(explanation(proposals[-1], pipeline.engine.vocabulary))
+    for trace in traces if explain else ():
+        explaining.explain(explanation(trace, caller.engine.vocabulary))
+    for cut in result.cuts:
+        say(f"Cut: {cut}")
     if explain or result.reason:
         say(f"{result.status}, confidence {result.confidence:.2f}" + (f": {result.reason}" if result.reason else ""))
     print(to_json(result_row(result, multi)))

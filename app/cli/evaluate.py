@@ -1,4 +1,3 @@
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,16 +11,6 @@ if TYPE_CHECKING:
     from ..evaluation.scoring import Report
 
 
-class Technique(StrEnum):
-    ranking = "ranking"
-    judging = "judging"
-    signatures = "signatures"
-    leaning = "leaning"
-    checking = "checking"
-    drafts = "drafts"
-    forcing = "forcing"
-
-
 def evaluate(
     paths: Annotated[list[Path], typer.Argument(help="Labelled prompts, BFCL files or retrieval queries.")],
     functions: flags.Functions = None,
@@ -30,9 +19,6 @@ def evaluate(
     ] = None,
     misses: Annotated[bool, typer.Option(help="List the misses.")] = True,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many cases a file, spread evenly.")] = None,
-    without: Annotated[
-        list[Technique] | None, typer.Option(help="Switch a technique off, to measure it. May repeat.")
-    ] = None,
     precision: Annotated[
         float, typer.Option(min=0, max=1, help="Give the --min-confidence at which this share of calls is right.")
     ] = 0.95,
@@ -53,14 +39,14 @@ def evaluate(
     from dataclasses import asdict
 
     from ..batch.answering import Answering
-    from ..calling.pipeline import Pipeline
+    from ..calling.caller import Caller
+    from ..calling.options import Options
     from ..calling.runtime import Runtime, Settings
     from ..calling.searching import search_all
     from ..catalog import Catalog
     from ..evaluation.cases import read_cases
     from ..evaluation.scoring import score_calls, score_searches
     from ..storage.files import check_writable, to_json, write_text
-    from ..strategies.strategy import Options
 
     if chart:
         require("chart", "matplotlib")
@@ -88,18 +74,11 @@ def evaluate(
             continue
         say(f"{path}: {len(cases)} cases on {runtime.located.name}")
         several = multi or any(len(case.calls) > 1 for case in cases)
-        options = Options(
-            several,
-            require_call,
-            min_confidence,
-            think,
-            without=frozenset(without or ()),
-            lessons=flags.load_lessons(examples, catalog),
-        )
-        pipeline, rows = Pipeline(runtime), []
-        pipeline.prepare(catalog, options, requests=len(cases))
+        options = Options(several, require_call, min_confidence, think, flags.load_examples(examples, catalog))
+        caller, rows = Caller.on(runtime, catalog, options), []
+        caller.prepare(catalog, requests=len(cases))
         with progress(len(cases)) as step:
-            for row in Answering(pipeline, catalog, options)(case.entry for case in cases):
+            for row in Answering(caller, catalog)(case.entry for case in cases):
                 rows.append(row)
                 step("")
         reports.append(score_calls(path.name, cases, rows, catalog))

@@ -8,35 +8,29 @@ from .grammar import save_grammar
 from .terminal import brief, say, table
 
 
-def _shown(value: Any) -> str:
-    return "left out" if value is None else brief(to_json(value), 50)
+def _answer(answer: dict[str, Any]) -> str:
+    if not answer["function"]:
+        return "no function fits"
+    lacks = f", lacking {', '.join(answer['missing'])}" if answer["missing"] else ""
+    return brief(f"{answer['function']} {to_json(answer['values'])}{lacks}", 100)
 
 
-def explain(explanation: dict[str, Any]) -> None:
-    rows = [(f["name"], f"{f['score']:.3f}", f"{f['probability']:.2f}") for f in explanation["functions"]]
-    say("\nShortlist\n" + table(("function", "score", "probability"), rows))
-    for call in explanation["calls"]:
-        _explain_call(call)
-    say("")
-
-
-def _explain_call(call: dict[str, Any]) -> None:
-    say(f"\nPrompt\n{call['prompt']}")
-    say(f"Grammar: {save_grammar(call['grammar'], 'sampled-' + digest(call['grammar'])[:8])}")
-    for argument in (argument for argument in call["arguments"] if argument["options"]):
-        options = (f"{_shown(option['value'])} {option['probability']:.2f}" for option in argument["options"])
-        say(f"{argument['name']}: {', '.join(options)}")
-    for written in call["written"]:
-        say(f"Wrote: {written['text']}")
-        for pick in written["overruled"]:
-            say(
-                "  overruled by the grammar at byte {offset}: the model wanted {wanted!r} and got {given!r}".format(
-                    **pick
-                )
-            )
-    for edit in call["edits"]:
-        wrote, returned = _shown(edit["wrote"]), _shown(edit["returned"])
-        say(f"Edit of {edit['parameter']}: the model wrote {wrote}; {returned}, as {edit['why']}")
-    if not call["edits"]:
-        overruled = any(written["overruled"] for written in call["written"])
-        say("No edits" if overruled else "No edits, and the grammar overruled nothing")
+def explain(why: dict[str, Any]) -> None:
+    functions = [(f["name"], f"{f['score']:.3f}", f"{f['probability']:.2f}") for f in why["functions"]]
+    say("\nShortlist\n" + table(("function", "score", "probability"), functions))
+    say(f"\nPrompt\n{why['prompt']}")
+    say(f"Grammar: {save_grammar(why['grammar'], 'sampled-' + digest(why['grammar'])[:8])}")
+    hypotheses = [(f"{h['logprob']:.2f}", brief(h["text"], 140)) for h in why["hypotheses"]]
+    say("\nHypotheses\n" + table(("log-probability", "text"), hypotheses))
+    if why["written"]:
+        say(f"\nWrote: {why['written']}")
+        for step in why["overruled"]:
+            say("  at character {offset} the model wanted {wanted!r}, and the grammar gave {given!r}".format(**step))
+        if not why["overruled"]:
+            say("  the grammar overruled nothing")
+    for argument in why["arguments"]:
+        source = f", from {brief(argument['words'], 50)!r}" if "words" in argument else ""
+        say(f"  {argument['name']}: {'kept' if argument['kept'] else 'dropped'} at {argument['probability']:.2f}{source}")
+    say("\nAnswers\n" + table(("probability", "answer"), [(f"{a['probability']:.2f}", _answer(a)) for a in why["answers"]]))
+    features = [(f["name"], f"{f['pull']:+.2f}") for f in why["features"]]
+    say("\nCalling (+) against declining (-)\n" + table(("feature", "pull"), features) + "\n")

@@ -10,10 +10,11 @@ from ..errors import InputError
 from .terminal import say
 
 if TYPE_CHECKING:
-    from ..calling.pipeline import Pipeline
+    from ..calling.caller import Caller
+    from ..calling.options import Options
     from ..calling.runtime import Settings
     from ..catalog import Catalog
-    from ..teaching.lessons import Lessons
+    from ..teaching.example_set import ExampleSet
 
 SAMPLE_FUNCTIONS = Path("data/input/functions_definition.json")
 CONTEXT_SIZE = 4096
@@ -37,7 +38,9 @@ GpuLayers = Annotated[int, Option(min=-1, help="Layers on Metal or CUDA, where t
 ContextSize = Annotated[int, Option(min=256, help="Tokens that the model can hold.")]
 Multi = Annotated[bool, Option("--multi", help="Allow several calls for one request.")]
 RequireCall = Annotated[bool, Option("--require-call", help="Never decline: always call the closest function.")]
-MinConfidence = Annotated[float | None, Option(min=0, max=1, help="Hold back a call whose confidence is under this.")]
+MinConfidence = Annotated[
+    float | None, Option(min=0, max=1, help="Hold back a call whose confidence is under this. Default: 0.25.")
+]
 Think = Annotated[bool, Option("--think", help="Let Qwen3 reason, for at most 512 tokens, before it calls.")]
 Context = Annotated[str | None, Option(help="Facts that requests may rely on, such as who is asking.")]
 History = Annotated[str | None, Option(help="Earlier turns as OpenAI messages: a JSON file, or the JSON itself.")]
@@ -68,12 +71,12 @@ def load_catalog(paths: list[Path] | None) -> "Catalog":
         gc.enable()
 
 
-def load_lessons(paths: list[Path] | None, catalog: "Catalog | None") -> "Lessons":
+def load_examples(paths: list[Path] | None, catalog: "Catalog | None") -> "ExampleSet":
     from ..catalog import Catalog
+    from ..teaching.example_set import ExampleSet
     from ..teaching.examples import read_examples
-    from ..teaching.lessons import NO_LESSONS, Lessons
 
-    return Lessons(e for path in paths for e in read_examples(path, catalog or Catalog())) if paths else NO_LESSONS
+    return ExampleSet(example for path in paths or () for example in read_examples(path, catalog or Catalog()))
 
 
 def read_history(given: str | None) -> Any:
@@ -87,12 +90,10 @@ def read_history(given: str | None) -> Any:
     return history
 
 
-def start_pipeline(settings: "Settings") -> "Pipeline":
-    from ..calling.pipeline import Pipeline
+def start_caller(settings: "Settings", catalog: "Catalog | None" = None, options: "Options | None" = None) -> "Caller":
+    from ..calling.caller import Caller
     from ..calling.runtime import Runtime
 
-    pipeline = Pipeline(Runtime(settings))
-    say(f"Model: {pipeline.runtime.located.name} ({pipeline.engine.threads} threads)")
-    if other := pipeline.borrowed_fit:
-        say(f"This model has no fit of its own: confidence is as fitted on {other}, and may be off.")
-    return pipeline
+    runtime = Runtime(settings)
+    say(f"Model: {runtime.located.name} ({runtime.engine.threads} threads)")
+    return Caller.on(runtime, catalog, options)

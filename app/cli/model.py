@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from ..errors import InputError
-from .flags import start_pipeline
+from .flags import start_caller
 from .terminal import brief, harmless, say, table
 
 commands = typer.Typer(help="Download, convert and find models.", no_args_is_help=True, rich_markup_mode=None)
@@ -53,11 +53,10 @@ def check(name: Name = None) -> None:
     from ..catalog import Catalog
     from ..evaluation.cases import read_cases
     from ..evaluation.scoring import score_calls
-    from ..strategies.strategy import Options
 
-    pipeline, catalog, cases = start_pipeline(Settings(name)), Catalog.load(sample.FUNCTIONS), read_cases(sample.CASES)
-    print(f"Dialect: {pipeline.dialect.name}", flush=True)
-    report = score_calls("sample", cases, Answering(pipeline, catalog, Options())(c.entry for c in cases), catalog)
+    caller, catalog, cases = start_caller(Settings(name)), Catalog.load(sample.FUNCTIONS), read_cases(sample.CASES)
+    print(f"Dialect: {caller.runtime.dialect.name}", flush=True)
+    report = score_calls("sample", cases, Answering(caller, catalog)(c.entry for c in cases), catalog)
     for miss in report.misses:
         print(harmless(f"Missed: {miss['prompt']} → {brief(miss['got'] or miss['reason'], 160)}"))
     print(f"Wholly right: {len(cases) - len(report.misses)} of {len(cases)}")

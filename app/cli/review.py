@@ -43,7 +43,7 @@ def review(
 
     catalog = flags.load_catalog(functions)
     check_collection(examples, [results, *(functions or ()), *filter(None, [details])])
-    seen = flags.load_lessons([examples], catalog).examples if examples.exists() and examples.stat().st_size else []
+    seen = flags.load_examples([examples], catalog).examples if examples.exists() and examples.stat().st_size else []
     done = {RequestKey.of(example.request) for example in seen}
     rows = {RequestKey.of(row.request): row for row in _read_results(results, details, catalog)}
     waiting = sorted((row for key, row in rows.items() if key not in done), key=lambda row: row.confidence)[:limit]

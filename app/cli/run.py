@@ -28,6 +28,9 @@ def run(
     details: Annotated[
         Path | None, typer.Option(help="JSON Lines of each result's status, time and confidence.")
     ] = None,
+    grammars: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Save the grammar that each prompt is sampled under.")
+    ] = None,
     prompt_field: flags.PromptField = "prompt",
     keep: Annotated[str, typer.Option(help="Fields to copy into the results, such as id,topic.")] = "",
     retry_failed: Annotated[bool, typer.Option("--retry-failed", help="Redo only what failed last time.")] = False,
@@ -49,8 +52,10 @@ def run(
 ) -> None:
     """Turn a file of prompts into a file of calls."""
     from ..batch.answering import Answering, Defaults
+    from ..batch.grammars import check_folder, saving_grammars
     from ..batch.journal import Journal
     from ..batch.run import Run
+    from ..calling.options import Options
     from ..calling.runtime import Settings
     from ..catalog import Catalog
     from ..catalog.catalog import definition_files
@@ -59,7 +64,6 @@ def run(
     from ..storage.cache import digest
     from ..storage.files import check_writable
     from ..storage.prompts import PromptFile
-    from ..strategies.strategy import Options
     from ..weights.locate import identity
 
     functions = flags.definition_paths(functions, model)
@@ -71,7 +75,7 @@ def run(
     kept = _kept_fields(keep, prompts)
     read_now(now)
     options, defaults = (
-        Options(multi, require_call, min_confidence, think, lessons=flags.load_lessons(examples, catalog)),
+        Options(multi, require_call, min_confidence, think, flags.load_examples(examples, catalog)),
         Defaults(context, flags.read_history(history), now),
     )
     settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
@@ -84,6 +88,8 @@ def run(
     check_writable(output, inputs)
     if details:
         check_writable(details, [*inputs, output])
+    if grammars:
+        check_folder(grammars)
     if ray:
         require("ray", "ray")
     if catalog and functions:
@@ -95,12 +101,14 @@ def run(
         from ..batch.cluster import Assignment, answer_on_cluster
 
         say(f"Model: {model or 'the default'}, on each worker")
-        assignment = Assignment(settings, [function.model_dump() for function in catalog], options, defaults, kept)
-        answerer = partial(answer_on_cluster, ray, assignment)
+        definitions = [function.model_dump() for function in catalog]
+        answerer = partial(answer_on_cluster, ray, Assignment(settings, definitions, options, defaults, kept, bool(grammars)))
     else:
-        pipeline = flags.start_pipeline(settings)
-        pipeline.prepare(catalog, options, requests=len(prompts))
-        answerer = Answering(pipeline, catalog, options, defaults, kept)
+        caller = flags.start_caller(settings, catalog, options)
+        caller.prepare(catalog, requests=len(prompts))
+        answerer = Answering(caller, catalog, defaults, kept, bool(grammars))
+    if grammars:
+        answerer = partial(saving_grammars, answerer, grammars)
     # The context's size is left out, so that --retry-failed can raise it.
     # Journals on disk were keyed by this very spelling, so it must not follow the classes as they change.
     chosen = (
@@ -109,7 +117,7 @@ def run(
     )
     choices = f"({prompt_field!r}, {kept!r}, {chosen}, {defaults!r}, {identity(model)!r}, {embedder!r}, {method!r})"
     kind = prompts.kind + " with asides" * prompts.has_asides  # the first journals counted those as entries
-    key = digest(prompts.text, kind, catalog.fingerprint, choices, *map(repr, options.lessons.examples))
+    key = digest(prompts.text, kind, catalog.fingerprint, choices, *map(repr, options.examples.examples))
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
         _work_through(Run(prompts, journal, output, details), answerer)
         raise typer.Exit(1 if journal.failed else 0)

@@ -61,6 +61,7 @@ def serve(
 ) -> None:
     """Serve OpenAI's, Anthropic's and Ollama's chat APIs, and the playground."""
     require("server", "fastapi", "uvicorn")
+    from ..calling.options import Options
     from ..calling.runtime import Settings
     from ..server import running
     from ..server.api import create_api
@@ -68,19 +69,17 @@ def serve(
     from ..server.playground.notebook import Notebook
     from ..server.playground.routes import opening_functions, playground_routes
     from ..server.service import Service
-    from ..strategies.strategy import Options
 
     is_exposed = not api_key and host not in _LOOPBACK
     functions = flags.definition_paths(functions, model)
     opening = opening_functions(functions)
     _prepare_examples(examples or [], functions)
     notebook = Notebook(examples or [], read_only=is_exposed)
-    pipeline = flags.start_pipeline(Settings(model, embedder, method, threads, gpu_layers, context_size))
+    options = Options(min_confidence=min_confidence, examples=notebook.examples)
+    caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), None, options)
     if method != "bm25":
-        pipeline.runtime.embedder.embed(["ready"])
-    service = Service(
-        pipeline, Options(min_confidence=min_confidence, lessons=notebook.lessons), max_queue, max_body, timeout
-    )
+        caller.runtime.embedder.embed(["ready"])
+    service = Service(caller, max_queue, max_body, timeout)
     guards = Guards(api_key, [origin.rstrip("/") for origin in cors_origin or ()], [host, *(allow_host or ())])
     pages: list[Any] = [playground_routes(service, guards, notebook, opening)] if playground else []
     api, (listener, url) = create_api(service, guards, *pages), running.listen(host, port)

@@ -43,7 +43,7 @@ def tune(
     from ..teaching.tuning import verdict
 
     catalog = flags.load_catalog(functions)
-    known = [*own_examples(catalog), *flags.load_lessons(examples, catalog).examples]
+    known = [*own_examples(catalog), *flags.load_examples(examples, catalog).examples]
     base = _base(model)
     say(f"Model: {base}")
     from ..training.tune import Plan

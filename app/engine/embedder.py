@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import patience
+from .. import deadline
 from ..conversation import valid_text
 from ..errors import ModelError
 from ..storage.cache import file_identity
@@ -59,7 +59,7 @@ class Embedder:
 
     def _evaluate(self, pieces: list[Piece]) -> list[Floats]:
         forking.check()
-        patience.check()
+        deadline.check()
         with self._lock:
             if self._context.has_cache:
                 self._context.forget_all()

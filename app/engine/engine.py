@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, Generic
 
+from ..deadline import NO_DEADLINE, Deadline
 from ..errors import CallError, ModelError
-from ..patience import ENDLESS, Patience
 from . import forking
 from .context import Context
 from .jobs import Job, T, Task
@@ -88,30 +88,30 @@ class Engine:
             pending.cancelled = True
             self._turn.notify_all()
 
-    def run(self, task: Task[T], patience: Patience = ENDLESS) -> T:
-        return self.finish(self.submit(task), patience)
+    def run(self, task: Task[T], deadline: Deadline = NO_DEADLINE) -> T:
+        return self.finish(self.submit(task), deadline)
 
-    def finish(self, pending: Pending[T], patience: Patience = ENDLESS) -> T:
+    def finish(self, pending: Pending[T], deadline: Deadline = NO_DEADLINE) -> T:
         try:
-            self.wait(lambda: pending.done or pending.cancelled, patience.left)
+            self.wait(lambda: pending.done or pending.cancelled, deadline.left)
             if pending.done:
                 return pending.result()
             if pending.cancelled:
                 raise CallError("the call was cancelled")
-            raise patience.timed_out()
+            raise deadline.timed_out()
         finally:
             pending.cancelled = True
 
     def run_all(self, tasks: Iterable[Task[T]], timeout: float | None = None) -> Iterator[tuple[int, Pending[T]]]:
         """Each task with its index, as it ends, until `timeout`. A finished one is replaced at once."""
-        deadline = None if timeout is None else time.monotonic() + timeout
+        end = None if timeout is None else time.monotonic() + timeout
         waiting = enumerate(tasks)
         flying: dict[int, Pending[T]] = {}
         try:
             while True:
                 while len(flying) < _LOOKAHEAD and (entry := next(waiting, None)):
                     flying[entry[0]] = self.submit(entry[1], waiting)
-                left = None if deadline is None else deadline - time.monotonic()
+                left = None if end is None else end - time.monotonic()
                 if not flying or (left is not None and left <= 0):
                     return
                 self.wait(lambda: any(pending.done for pending in flying.values()), left)
@@ -126,12 +126,12 @@ class Engine:
         return [pending.result() for _, pending in sorted(self.run_all(tasks), key=lambda ended: ended[0])]
 
     def wait(self, ready: Callable[[], bool], timeout: float | None = None) -> None:
-        deadline = None if timeout is None else time.monotonic() + timeout
+        end = None if timeout is None else time.monotonic() + timeout
         while True:
             with self._turn:
-                left = None if deadline is None else deadline - time.monotonic()
+                left = None if end is None else end - time.monotonic()
                 self._turn.wait_for(lambda: ready() or not self._stepping, left)
-                if ready() or (deadline is not None and time.monotonic() >= deadline):
+                if ready() or (end is not None and time.monotonic() >= end):
                     return
                 self._stepping = True
             try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Literal, Protocol, TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -169,3 +169,12 @@ def both(first: Task[T], second: Task[U]) -> Task[tuple[T, U]]:
     tasks: list[Task[Any]] = [first, second]
     one, other = yield from together(tasks)
     return one, other
+
+
+def without_engine(task: Task[T]) -> T:
+    """The result of a task that is known to yield no job."""
+    try:
+        next(task)
+    except StopIteration as stop:
+        return cast(T, stop.value)
+    raise AssertionError("the task asked for the model")

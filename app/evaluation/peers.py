@@ -126,20 +126,17 @@ def _llama_server(race: Race) -> None:
 
 
 def _ours(race: Race) -> None:
-    from ..calling.pipeline import Pipeline
+    from ..calling.caller import Caller
     from ..calling.runtime import Runtime, Settings
     from ..catalog import Catalog
     from ..conversation import Request
     from ..engine.judge import Judge
-    from ..strategies.strategy import Options
 
-    pipeline = Pipeline(Runtime(Settings(race.model, threads=race.threads)))
+    caller = Caller.on(Runtime(Settings(race.model, threads=race.threads)))
     catalogs = lru_cache(lambda number: Catalog(race.catalogs[number]))
-    engine, embedding, started = pipeline.engine, pipeline.runtime.embedder.work, time.perf_counter()
+    engine, embedding, started = caller.engine, caller.runtime.embedder.work, time.perf_counter()
     tasks = (
-        pipeline.answer(
-            Request.read(r["prompt"], r["context"], r["history"], r["now"]), catalogs(r["catalog"]), Options()
-        )
+        caller.task(Request.read(r["prompt"], r["context"], r["history"], r["now"]), catalogs(r["catalog"]))
         for r in race.requests
     )
     # One at a time, or all in one batch.

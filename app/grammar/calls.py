@@ -1,20 +1,16 @@
 """The grammars that the rest of the project asks for."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from ..catalog import Function
 from ..catalog.spellings import ignored_keywords
 from ..memory import remembered
-from ..schema.automaton import complement
-from ..schema.shapes import Constant, Node, Text
+from ..schema.shapes import Node
 from .call_form import JSON_CALL, CallForm
 from .grammar import Grammar
-from .notation import Notation
-from .rules import EMPTY, Characters, Expression, Literal, Repeat, Token, choice, sequence
+from .rules import EMPTY, Expression, Token, choice, sequence
 from .ruleset import RuleSet
-from .values import arguments_rule, member_rule, value_rule
-
+from .values import arguments_rule, value_rule
 
 
 def _finished(rules: RuleSet, title: str, afterwards: Iterable[str] = (), ignored: Iterable[str] = ()) -> Grammar:

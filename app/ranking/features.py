@@ -3,10 +3,9 @@
 import math
 import re
 
-from ..candidates import Parameter
 from ..mentions import english
 from ..mentions.mentions import leaves
-from ..mentions.words import overlap, stem, stop_words, terms, words
+from ..mentions.words import overlap, stop_words, terms, words
 from ..retrieval.shortlist import unanswered
 from ..search.search import UNREACHED
 from ..teaching.usage import NO_PARAMETER, plain_words, spelling, words_around

@@ -30,7 +30,7 @@ class Outcomes:
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Outcomes":
-        subjects: list[None | FunctionEvidence | HypothesisEvidence] = [None]
+        subjects: list[FunctionEvidence | HypothesisEvidence | None] = [None]
         rows, arguments, owners = [measured("decline", evidence)], list[ArgumentEvidence](), list[int]()
         for function in evidence.functions:
             shared = measured("function", function)

@@ -1,7 +1,7 @@
 """The one ranker: the likeliest answer to a request, and the probability that it is right."""
 
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -149,6 +149,7 @@ def rank(evidence: Evidence, profile: Profile, may_decline: bool = True) -> Rank
     called = {answer.function.name for answer in answers if answer.function}
     lacking = (scored.incomplete(function, function.name in called) for function in evidence.functions if function.filling)
     answers += [*filter(None, lacking), Answer(float(scored.shares[0]))]
+    answers = [replace(answer, probability=min(answer.probability, 1.0) ** profile.caution) for answer in answers]
     answers.sort(key=lambda answer: -answer.probability)
     best_call = next((answer for answer in answers if answer.is_call), None)
     pulls = (best_call.features - outcomes.rows[0]) * profile.vector if best_call else np.zeros(len(FEATURES))

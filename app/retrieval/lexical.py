@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import patience
+from .. import deadline
 from ..catalog import Function
 from ..engine.context import Floats
 from ..engine.jobs import Task
@@ -27,7 +27,7 @@ def _build(documents: list[str]) -> dict[str, np.ndarray]:
     index = bm25s.BM25(k1=1.2, b=0.75)
     corpus = []
     for document in documents:
-        patience.check()
+        deadline.check()
         corpus.append(terms(document) or ["_"])
     index.index(corpus, show_progress=False, create_empty_token=False)
     words = " ".join(sorted(index.vocab_dict, key=index.vocab_dict.get)).encode()

@@ -46,10 +46,10 @@ async def _answer(service: Service, exchange: Exchange, request: Request) -> Res
         return json_response(ready)
 
     def task(emit: Emit) -> Task[Reply]:
-        completion, pipeline, options = exchange.read(), service.pipeline, service.options
-        answer = partial(complete, pipeline, options=options, on_text=emit if exchange.streams else lambda _: None)
-        work = within_context(completion, pipeline.dialect, pipeline.engine.context_size, answer)
-        pipeline.prepare(completion.catalog, options, [completion.request.text])
+        completion, caller = exchange.read(), service.caller
+        answer = partial(complete, caller, on_text=emit if exchange.streams else lambda _: None)
+        work = within_context(completion, caller.runtime.dialect, caller.engine.context_size, answer)
+        caller.prepare(completion.catalog, [completion.request.text])
         return work
 
     parts = service.attend(request, lambda emit: service.run(partial(task, emit)))
@@ -104,7 +104,7 @@ def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
         return json_response(response)
 
     async def counted(request: Request) -> Response:
-        count = partial(count_tokens, await _body(service, request), service.pipeline.dialect)
+        count = partial(count_tokens, await _body(service, request), service.caller.runtime.dialect)
         return json_response(await service.outcome(request, partial(service.prepared, count)))
 
     router.post("/v1/chat/completions")(speaking(Chat))
@@ -115,9 +115,9 @@ def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
     router.get("/v1/models")(giving({"object": "list", "data": [model]}))
     router.get("/v1/models/{name:path}")(giving(model))
     router.post("/api/chat")(speaking(ollama.Ollama))
-    router.get("/api/tags")(giving({"models": [ollama.description(service.pipeline)]}))
-    router.get("/api/ps")(giving({"models": [ollama.running(service.pipeline)]}))
-    router.post("/api/show")(giving(ollama.description(service.pipeline)))
+    router.get("/api/tags")(giving({"models": [ollama.description(service.caller.runtime)]}))
+    router.get("/api/ps")(giving({"models": [ollama.running(service.caller.runtime)]}))
+    router.post("/api/show")(giving(ollama.description(service.caller.runtime)))
     router.get("/api/version")(giving({"version": ollama.VERSION}))
     router.get("/metrics")(monitor.metrics)
     return router

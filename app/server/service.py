@@ -8,13 +8,11 @@ from typing import Any
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from ..calling.caller import finished
-from ..calling.pipeline import Pipeline
+from ..calling.caller import Caller, finished
+from ..deadline import Deadline
 from ..engine.jobs import T, Task
-from ..patience import Patience
 from ..storage.documents import parse_json
 from ..storage.files import to_json
-from ..strategies.strategy import Options
 from .refusal import Refusal
 
 Emit = Callable[[Any], None]
@@ -26,8 +24,7 @@ def json_response(data: Any, status: int = 200) -> Response:
 
 @dataclass
 class Service:
-    pipeline: Pipeline
-    options: Options
+    caller: Caller
     max_queue: int
     max_body: int
     timeout: float
@@ -36,7 +33,7 @@ class Service:
 
     @property
     def model(self) -> str:
-        return self.pipeline.runtime.located.name
+        return self.caller.model
 
     async def body(self, request: Request) -> Any:
         data = bytearray()
@@ -49,14 +46,14 @@ class Service:
         except UnicodeDecodeError:
             raise Refusal(400, "the body is not UTF-8") from None
 
-    async def prepared(self, work: Callable[[], T], patience: Patience | None = None) -> T:
+    async def prepared(self, work: Callable[[], T], deadline: Deadline | None = None) -> T:
         """Slow work outside the engine, on a thread."""
-        with (patience or Patience(self.timeout)).watching():
+        with (deadline or Deadline(self.timeout)).watching():
             return await asyncio.to_thread(work)
 
     async def run(self, prepare: Callable[[], Task[T]]) -> T:
-        patience, engine = Patience(self.timeout), self.pipeline.engine
-        return await finished(engine, engine.submit(await self.prepared(prepare, patience)), patience)
+        deadline, engine = Deadline(self.timeout), self.caller.engine
+        return await finished(engine, engine.submit(await self.prepared(prepare, deadline)), deadline)
 
     async def attend(self, request: Request, work: Callable[[Emit], Awaitable[Any]]) -> AsyncIterator[Any]:
         """What the work emits, from any thread, and at last what it returns."""

@@ -13,14 +13,16 @@ from ..catalog import Catalog
 from ..conversation import Call, Request
 from ..engine.context import Floats
 from ..engine.embedder import Embedder
+from ..memory import MEGABYTE, MemoryCache, size_of
 from ..mentions.words import stem, words
 from ..retrieval.vectors import cached_vectors
-from .examples import Example
+from .examples import Example, own_examples
 from .replay import Replay
 from .usage import Usage
 
 # How sharply the nearest examples outvote the rest, in units of similarity.
 _SPREAD = 0.05
+_JOINED_BYTES, _BYTES_AN_EXAMPLE = 128 * MEGABYTE, 4096
 
 
 def _said(request: Request) -> str:
@@ -51,9 +53,24 @@ class ExampleSet:
         self._replay = Replay(examples)
         self.examples = self._replay.examples
         self._vectors: dict[str, Floats] = {}
+        self._joined = MemoryCache[ExampleSet](_JOINED_BYTES)
 
     def __bool__(self) -> bool:
         return bool(self.examples)
+
+    def __reduce__(self) -> tuple[type, tuple[list[Example]]]:
+        return ExampleSet, (self.examples,)
+
+    def with_own(self, catalog: Catalog) -> "ExampleSet":
+        """With the examples that stand inside the catalogue's definitions."""
+        if not (own := own_examples(catalog)):
+            return self
+
+        def size(joined: ExampleSet) -> int:
+            # Its vectors and counts are made later, and take several times the room of its texts.
+            return _BYTES_AN_EXAMPLE * len(joined.examples) + 4 * size_of(joined.examples, most=_JOINED_BYTES)
+
+        return self._joined.get(repr(own), lambda: ExampleSet([*own, *self.examples]), size)
 
     def answer(self, request: Request, catalog: Catalog) -> tuple[Call, ...] | None:
         return self._replay.answer(request, catalog)

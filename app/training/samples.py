@@ -5,15 +5,16 @@ from dataclasses import dataclass
 
 from ..agent import turns
 from ..agent.trajectory import Step, Trajectory
-from ..arguments.evidence import support
+from ..candidates import Candidates
 from ..catalog import Catalog, Function
 from ..conversation import Call, Message
 from ..dialects import Dialect
+from ..dialects.prompts import ChatPrompts
 from ..mentions.mentions import Mentions
+from ..mentions.support import support
 from ..mentions.words import spaced
 from ..retrieval.generative import FINISH, Manifest, ToolGen
 from ..retrieval.text import parameter_text, summary
-from ..strategies import strategy_for
 from .examples import Example, Material
 
 STAGES = ("memorisation", "retrieval", "agent")
@@ -102,6 +103,6 @@ class Samples:
                 yield self._writing(prompt, f" {' '.join(trajectory.answer.split())}\n")
 
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
-        function, messages = self.catalog[step.name], turns.as_request(task, before).messages
+        function, prompts = self.catalog[step.name], ChatPrompts(self.dialect, Candidates(turns.as_request(task, before)))
         call = Call(step.name, function.compiled.conform(step.parameters))
-        return self._writing(*strategy_for(self.dialect).practice(function, messages, call))
+        return self._writing(prompts.to_fill(function).tokens, prompts.form.write(call))

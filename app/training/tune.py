@@ -13,27 +13,27 @@ from typing import Any
 import numpy as np
 from accelerate.utils import set_seed
 
-from ..arguments.evidence import support
-from ..arguments.options import parameters_of
-from ..calling.pipeline import Pipeline
+from ..calling.caller import Caller
+from ..calling.options import Options
+from ..calling.preparing import with_room
 from ..calling.result import Result
 from ..calling.runtime import Runtime, Settings
+from ..candidates import Candidates, parameters_of
 from ..catalog import Catalog
 from ..dialects import Dialect
+from ..dialects.tuned import TunedPrompts
 from ..errors import InputError
 from ..mentions.dates import layout_wanted
 from ..mentions.mentions import Mentions
+from ..mentions.support import support
 from ..retrieval.generative import CATALOG_FILE, fingerprint
 from ..storage.cache import digest
 from ..storage.files import to_json, write_text
-from ..strategies.strategy import Options
-from ..strategies.tuned import answer_text, tuned_prompt
 from ..teaching.examples import Example
 from ..teaching.memorising import without_private_values
 from ..teaching.swapping import multiplied
 from ..teaching.tuning import Tuning
 from ..weights.convert import convert
-from ..weights.known import FASTEST
 from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST, locate_checkpoint
 from .export import write_weights
 from .learners import Learner, load_base
@@ -81,13 +81,14 @@ def _record(examples: Sequence[Example], catalog: Catalog, base: str) -> Tuning:
 
 
 def _sample(example: Example, dialect: Dialect, tuning: Tuning) -> Sample:
-    answer = answer_text(next(iter(example.calls), None))
-    prompt, _ = tuned_prompt(dialect, tuning.layouts, example.request)
-    return Sample(tuple(prompt), tuple(dialect.vocabulary.encode_plain(answer)))
+    answer = TunedPrompts.answer(next(iter(example.calls), None))
+    prompt = TunedPrompts(dialect, Candidates(with_room(example.request)), tuning.layouts).prompt
+    return Sample(tuple(prompt.tokens), tuple(dialect.vocabulary.encode_plain(answer)))
 
 
-def _answers(pipeline: Pipeline, catalog: Catalog, examples: Sequence[Example]) -> list[tuple[Result, bool]]:
-    results = pipeline.engine.run_each(pipeline.answer(example.request, catalog, Options()) for example in examples)
+def _answers(runtime: Runtime, catalog: Catalog, examples: Sequence[Example]) -> list[tuple[Result, bool]]:
+    caller = Caller.on(runtime, catalog, Options(min_confidence=0))
+    results = caller.engine.run_each(caller.task(example.request, catalog) for example in examples)
     return [(result, result.calls == example.calls) for result, example in zip(results, examples, strict=True)]
 
 
@@ -124,9 +125,10 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     held, learned = usable[:count], multiplied(usable[count:], catalog, _ENOUGH, plan.seed)
     checkpoint, tuning = locate_checkpoint(plan.base), _record(learned, catalog, Path(plan.base).name)
     with tempfile.TemporaryDirectory() as scratch:
-        convert(checkpoint, Path(scratch, "base.gguf"), tuning.base, FASTEST)
-        untuned = Pipeline(Runtime(Settings(str(Path(scratch, "base.gguf")), disk_cache=False)))
-    samples = [_sample(example, untuned.dialect, tuning) for example in learned]
+        convert(checkpoint, Path(scratch, "base.gguf"), tuning.base)
+        untuned = Runtime(Settings(str(Path(scratch, "base.gguf")), disk_cache=False))
+        dialect = untuned.dialect
+    samples = [_sample(example, dialect, tuning) for example in learned]
     steps = math.ceil(math.ceil(len(samples) / _BATCH_SIZE) * plan.epochs)
     stage = Stage("tuning", samples, min(steps, plan.max_steps or steps), _BATCH_SIZE)
     log.info("Tuning %s on %s: %d examples, %d of them made by swapping values; %d held out",
@@ -139,7 +141,7 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     if not accelerator.is_main_process:
         return None
 
-    write_weights(learner, [], checkpoint, folder / ".new.gguf", tuning.base, FASTEST)
+    write_weights(learner, [], checkpoint, folder / ".new.gguf", tuning.base)
     del learner
     # The record goes first and comes back last, so that parts of two trainings are never read together.
     for record in (TRAINED_MANIFEST, TUNED_MANIFEST):
@@ -151,7 +153,7 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     (folder / CHECKPOINT).unlink(missing_ok=True)
     if held:
         log.info("Scoring the %d held-out examples, before and after", count)
-        after = _answers(Pipeline(Runtime(Settings(str(folder)))), catalog, held)
+        after = _answers(Runtime(Settings(str(folder))), catalog, held)
         before = _answers(untuned, catalog, held)
         changes = [now - then for (_, then), (_, now) in zip(before, after, strict=True)]
         tuning.report |= {"right_before": _percent(before), "right_after": _percent(after)}

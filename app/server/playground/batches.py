@@ -10,11 +10,11 @@ from ...batch.journal import Row
 from ...batch.output import write_rows, write_sheet
 from ...calling.caller import finished
 from ...catalog import Catalog
+from ...deadline import Deadline
 from ...evaluation.cases import Case, labelled_case
 from ...evaluation.scoring import calls_of, score_calls
-from ...patience import Patience
 from ...storage.prompts import Entry, PromptFile
-from ...teaching.examples import from_sheet
+from ...teaching.sheet_rows import from_sheet
 from ..service import Emit, Service
 
 _AT_ONCE = 8
@@ -29,17 +29,17 @@ def _cases(file: PromptFile, catalog: Catalog) -> dict[int, Case]:
 
 
 async def answer_all(service: Service, file: PromptFile, catalog: Catalog, emit: Emit) -> dict[str, Any]:
-    engine, entries, rows = service.pipeline.engine, iter(file), dict[int, Row]()
+    engine, entries, rows = service.caller.engine, iter(file), dict[int, Row]()
     cases = await service.prepared(lambda: _cases(file, catalog))
-    await service.prepared(lambda: service.pipeline.prepare(catalog, service.options, requests=len(file)))
+    await service.prepared(lambda: service.caller.prepare(catalog, requests=len(file)))
     emit({"total": len(file)})
 
     async def work() -> None:
         for entry in entries:
-            answering = Answering(service.pipeline, catalog, service.options)
+            answering = Answering(service.caller, catalog)
             pending = engine.submit(answering.task(entry), entries)
             try:
-                await finished(engine, pending, Patience(service.timeout))
+                await finished(engine, pending, Deadline(service.timeout))
             except Exception as error:  # it fails alone
                 pending.error = error
             row = rows[entry.index] = answering.row(entry, pending)

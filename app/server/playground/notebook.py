@@ -9,8 +9,8 @@ from ...storage.documents import parse_json
 from ...storage.files import read_text, to_json
 from ...storage.tidying import is_aside
 from ...teaching.collecting import add_example, remove_line, takes_lines
+from ...teaching.example_set import ExampleSet
 from ...teaching.examples import Example, read_examples
-from ...teaching.lessons import Lessons
 
 
 class Notebook:
@@ -18,11 +18,11 @@ class Notebook:
         self.path, self.read_only = paths[-1] if paths and takes_lines(paths[-1]) else None, read_only
         self._fixed = [example for path in paths if path != self.path for example in read_examples(path, Catalog())]
         self._unsaved: list[str] = []
-        self.lessons = self._read()
+        self.examples = self._read()
 
-    def _read(self) -> Lessons:
+    def _read(self) -> ExampleSet:
         own: list[Example] = read_examples(self.path or self.rows(), Catalog())
-        return Lessons([*self._fixed, *own])
+        return ExampleSet([*self._fixed, *own])
 
     def _lines(self) -> list[str]:
         """From the file each time, since it may have been edited."""
@@ -47,7 +47,7 @@ class Notebook:
             add_example(self.path, row)
         else:
             self._unsaved.append(to_json(row))
-        self.lessons = self._read()
+        self.examples = self._read()
 
     def remove(self, number: int, prompt: str) -> None:
         def place_in(lines: list[str]) -> int:
@@ -61,4 +61,4 @@ class Notebook:
             remove_line(self.path, place_in)
         else:
             del self._unsaved[place_in(self._unsaved)]
-        self.lessons = self._read()
+        self.examples = self._read()

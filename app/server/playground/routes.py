@@ -16,14 +16,13 @@ from ... import sample
 from ...batch.answering import details_row, result_row
 from ...batch.journal import Row
 from ...calling.explaining import explanation
+from ...calling.pipeline import Trace
 from ...catalog import Catalog
 from ...catalog.catalog import parse_catalog
 from ...conversation import Request as Asked
-from ...conversation import recent
 from ...engine.jobs import Task
 from ...storage.files import read_text, to_json
 from ...storage.prompts import PromptFile
-from ...strategies.strategy import Proposal
 from ..guards import Guards
 from ..refusal import Refusal
 from ..service import Service, json_response
@@ -112,15 +111,15 @@ class _Playground:
 
     async def call(self, request: Request) -> Response:
         service, body = self._service, _Call.model_validate(await self._service.body(request))
-        pipeline, proposals, started = service.pipeline, list[Proposal](), time.perf_counter()
+        caller, traces, started = service.caller, list[Trace](), time.perf_counter()
 
         def task() -> Task[Any]:
             asked, catalog = Asked.read(body.prompt, body.context, body.history, body.now), _catalog(body.functions)
-            pipeline.prepare(catalog, options := replace(service.options, multi=body.multi), [asked.text])
-            return pipeline.answer(replace(asked, history=recent(asked.history)), catalog, options, proposals.append)
+            caller.prepare(catalog, [asked.text])
+            return caller.task(asked.with_recent_history(), catalog, traces.append, multi=body.multi)
 
         result = await service.outcome(request, lambda: service.run(task))
-        why = explanation(proposals[-1], pipeline.engine.vocabulary) if proposals else None
+        why = [explanation(trace, caller.engine.vocabulary) for trace in traces]
         details = details_row(0, result, time.perf_counter() - started, 0)
         return json_response({"result": result_row(result, multi=True), "details": details, "why": why})
 
@@ -132,7 +131,7 @@ class _Playground:
         elif request.method == "DELETE":
             removal = _Removal.model_validate(await service.body(request))
             notebook.remove(removal.number, removal.prompt)
-        service.options = replace(service.options, lessons=notebook.lessons)
+        service.caller.options = replace(service.caller.options, examples=notebook.examples)
         return json_response({"file": notebook.path and notebook.path.name, "rows": notebook.rows()})
 
     async def batch(self, request: Request) -> Response:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from ...calling.pipeline import Pipeline
+from ...calling.runtime import Runtime
 from ...conversation import read_messages
 from ...storage.cache import file_identity
 from ..completion import Completion, Reply, offered, reply_schema, stops
@@ -41,9 +41,9 @@ def ollama_error(refusal: Refusal) -> dict[str, Any]:
     return {"error": refusal.message}
 
 
-def description(pipeline: Pipeline) -> dict[str, Any]:
+def description(runtime: Runtime) -> dict[str, Any]:
     """It serves both as an entry of `/api/tags` and as `/api/show`."""
-    located, family = pipeline.runtime.located, pipeline.engine.model.metadata("general.architecture")
+    located, family = runtime.located, runtime.engine.model.metadata("general.architecture")
     status = located.path.stat()
     return {
         "name": located.name,
@@ -52,14 +52,14 @@ def description(pipeline: Pipeline) -> dict[str, Any]:
         "size": status.st_size,
         "digest": file_identity(located.path) * 2,
         "details": {"format": "gguf", "family": family, "families": [family]},
-        "model_info": {"general.architecture": family, f"{family}.context_length": pipeline.engine.context_size},
+        "model_info": {"general.architecture": family, f"{family}.context_length": runtime.engine.context_size},
         "capabilities": ["completion", "tools"],
     }
 
 
-def running(pipeline: Pipeline) -> dict[str, Any]:
+def running(runtime: Runtime) -> dict[str, Any]:
     """The entry of `/api/ps`."""
-    return description(pipeline) | {"expires_at": _NEVER, "context_length": pipeline.engine.context_size}
+    return description(runtime) | {"expires_at": _NEVER, "context_length": runtime.engine.context_size}
 
 
 def _line(data: Any) -> str:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from .errors import CallError, CallTimeoutError
 
 
-class Patience:
+class Deadline:
     def __init__(self, seconds: float | None = None) -> None:
         self._seconds, self._started, self._given_up = seconds, time.monotonic(), False
 
@@ -38,8 +38,8 @@ class Patience:
             _current.reset(token)
 
 
-ENDLESS = Patience()
-_current: ContextVar[Patience | None] = ContextVar("patience", default=None)
+NO_DEADLINE = Deadline()
+_current: ContextVar[Deadline | None] = ContextVar("deadline", default=None)
 
 
 def check() -> None:
