@@ -19,7 +19,7 @@ from .learners import Learner
 
 @torch.no_grad()
 def write_weights(
-    learner: Learner, spellings: list[str], checkpoint: Path, target: Path, name: str, quantisation: str | None = None
+    learner: Learner, spellings: list[str], checkpoint: Path, target: Path, name: str
 ) -> None:
     base = learner.merged_base().cpu()
     ordinary = base.lm_head.weight.shape[0]
@@ -40,7 +40,7 @@ def write_weights(
             for number, text in enumerate(spellings, ordinary)
         ]
         (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-        convert(folder, target, name, quantisation, {ORDINARY_TOKENS: str(ordinary)})
+        convert(folder, target, name, None, {ORDINARY_TOKENS: str(ordinary)})
 
 
 def write_folder(folder: Path, weights: Path, manifest: Manifest, catalog: Catalog, examples: list[Example]) -> None:

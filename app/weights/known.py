@@ -28,8 +28,6 @@ class Source:
 DEFAULT_MODEL = "qwen3-0.6b"
 FALLBACK_MODEL = "granite-4.0-350m"
 DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
-# The fastest weights that give the same answer in every batch. K-quants round differently in each shape of batch.
-FASTEST = "Q8_0"
 
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 _SENTENCE = "sentence-transformers/{}"
