@@ -61,14 +61,18 @@ class Request:
     progress: tuple[Message, ...] = ()
     # What was shortened or left out on the way here, in plain sentences.
     cuts: tuple[str, ...] = ()
+    # Such as de_DE. It decides what 1.250 and 03/04/2027 mean.
+    locale: str | None = None
 
     @classmethod
-    def read(cls, text: object, context: Any = None, history: Any = None, now: object = None) -> "Request":
+    def read(
+        cls, text: object, context: Any = None, history: Any = None, now: object = None, locale: object = None
+    ) -> "Request":
         if not isinstance(text, str):
             raise InputError(f"the prompt must be text, not {text!r:.60}")
         if not isinstance(context, str | None):
             context = json.dumps(context, ensure_ascii=False, default=str)
-        return cls(text, context or "", read_messages(history or ()), read_now(now))
+        return cls(text, context or "", read_messages(history or ()), read_now(now), locale=read_locale(locale))
 
     @classmethod
     def at_end_of(cls, messages: Sequence[Message], context: str = "", now: datetime | None = None) -> "Request":
@@ -173,6 +177,17 @@ def read_now(now: object) -> datetime | None:
         return datetime.fromisoformat(str(now).strip())
     except ValueError:
         raise InputError(f"now: {now!r:.60} is not an ISO 8601 time, such as 2026-03-10T09:30") from None
+
+
+def read_locale(locale: object) -> str | None:
+    if locale is None or locale == "":
+        return None
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        return str(Locale.parse(str(locale).strip().replace("-", "_")))
+    except (ValueError, UnknownLocaleError):
+        raise InputError(f"locale: {locale!r:.60} is not a known locale, such as de or en-GB") from None
 
 
 def read_messages(messages: Any, label: str = "history") -> tuple[Message, ...]:

@@ -1,4 +1,4 @@
-"""Every English word that the project looks for. They make options and signals."""
+"""English words that the project looks for. Those of numbers, dates and units come from `languages`."""
 
 import re
 import string
@@ -10,50 +10,20 @@ def _any_case(pattern: str) -> re.Pattern[str]:
 
 
 # Numbers
-MINUS = r"\b(?:minus|negative) "
-SCALES = {"%": -2, "percent": -2, "per cent": -2, "thousand": 3, "million": 6, "billion": 9, "trillion": 12}
-AND_A_HALF = _any_case(r" and a half\b")
-# An amount of a unit, with no number: "half an hour".
-SHARES = {"half a": 0.5, "half an": 0.5, "half": 0.5, "quarter of a": 0.25, "quarter of an": 0.25, "a": 1.0, "an": 1.0}
-SHARE = _any_case(rf"\b(?:{'|'.join(sorted(SHARES, key=len, reverse=True))})(?= [a-z])")
-JOINED_AMOUNTS = _any_case(r",? (?:and )?")
-UNIT_IN_WORDING = _any_case(r"\b(?:in|of) ([a-z/]+)")
-HIGHEST = _any_case(r"\b(?:max|maximum|highest|full|fully|all the way up)\b")
+HIGHEST = _any_case(r"\b(?:max|maximum|highest|full|fully|all the way(?! down))\b")
 LOWEST = _any_case(r"\b(?:min|minimum|lowest|all the way down)\b")
+NOTHING = _any_case(r"\b(?:off|shut|mute|none)\b")
 RANGE = _any_case(r"(?<![\d.])(\d{1,9})(?: to | and | ?- ?)(\d{1,9})\b")
 
 # Dates and times
-_COUNT = r"(?:\d{1,3}|an?|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
-_HOUR = r"(?:2[0-3]|[01]?\d|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)"
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
-_DAY = r"[0-3]?\d(?:st|nd|rd|th)?\b"
-_PERIOD = r"(?:day|week|month|year)s?"
-_DAYPART = r"(?:morning|afternoon|evening|night|tonight)"
-DATE = _any_case(
-    rf"\b(?:(?P<named>{_MONTH} (?:the )?{_DAY}|{_DAY} (?:of )?{_MONTH})(?:,? (?P<year>\d{{4}})\b)?"
-    r"|(?P<day>[0-3]?\d)(?:st|nd|rd|th)\b(?: of (?P<month>this|next) month)?"
-    r"|(?:(?P<before>next|this|last) (?:week,? )?)?(?P<weekday>(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b"
-    r"(?:,? (?:of )?(?P<after>next|this|last) week)?(?!,? (?:the )?(?:\d\d?(?:st|nd|rd|th)|" + _MONTH + r"))"
-    rf"|(?:day after tomorrow|day before yesterday|today|tonight|tomorrow|yesterday|this {_DAYPART}"
-    rf"|in {_COUNT} {_PERIOD}|{_COUNT} {_PERIOD} (?:ago|from (?:now|today|tomorrow))|(?:next|last) {_PERIOD})\b)"
-)
-# The date library reads these wrongly, so they are put into words that it knows.
-REWORDED = {"day after tomorrow": "in 2 days", "day before yesterday": "2 days ago", "tonight": "today"}
-WEEKS_AHEAD = {"last": -1, "this": 0, "next": 1}
-TIME = _any_case(
-    rf"(?<![\w:/.-])(?:(?P<noon>noon|midday)|(?P<midnight>midnight)|(?:(?P<early>{_DAYPART}) (?:at )?)?"
-    r"(?:(?P<shift>half|quarter|\d\d?|five|ten|twenty(?:[ -]five)?)(?: minutes)? "
-    r"(?:(?P<past>past|after)|(?<=[a-z] )(?:to|before)) )?"
-    rf"(?P<hour>{_HOUR})(?:[:.](?P<minute>[0-5]\d)(?::(?P<second>[0-5]\d))?| (?P<spoken>fifteen|thirty|forty[ -]five))?"
-    rf"(?P<sharp> o\W?clock)?(?: ?(?P<half>[ap])\.?m\b| (?:in the |at |this )?(?P<late>{_DAYPART}))?)(?![\w:])"
-)
-BEFORE_AN_HOUR = ("at ", "by ", "around ", "until ")
-SHIFTS = {"half": 30, "quarter": 15}
 DATE_WORDING = _any_case(r"\b(?:date|day|deadline|due)\b")
-TIME_WORDING = _any_case(r"\b(?:time|when|hour)\b")
 _FIELD = r"(dd|day|mm|month|y{2,4}|year)"
-DATE_LAYOUT = _any_case(rf"\b{_FIELD}([-/.]){_FIELD}\2{_FIELD}\b")
+DATE_LAYOUT = _any_case(rf"\b{_FIELD}([-/.]){_FIELD}(?:\2{_FIELD})?\b")
 TIME_LAYOUT = _any_case(r"([ T]?)hh:mm(:ss)?|24.hour")
+IN_UTC = re.compile(r"(?i:\butc\b)(?! offset|[-+])")
+# Words in the name of a parameter for one end of a range.
+RANGE_STARTS = frozenset({"start", "starts", "from", "since", "after", "begin", "first", "min"})
+RANGE_ENDS = frozenset({"end", "ends", "to", "until", "through", "before", "last", "max", "out", "checkout"})
 
 # What a parameter asks for
 REGEX_WORDING = _any_case(r"regex|regular expr")

@@ -1,11 +1,9 @@
 """Everything in a conversation that could supply a value, each with its place."""
 
 import json
-import re
 from bisect import bisect_right
 from contextlib import suppress
 from decimal import Decimal
-from difflib import get_close_matches
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
@@ -14,11 +12,13 @@ import regex
 
 from ..conversation import Request, valid_text
 from . import english
-from .dates import Clock, Day, find_clocks, find_days
+from .clocks import Clock, find_clocks, time_spans
+from .dates import Day, date_spans, find_days
+from .gloss import Doubt, Gloss
 from .numbers import Amount, find_numbers
 from .texts import Marked, find_items, find_marked, find_phrases
 from .units import Measure, find_measures
-from .words import Span, terms, unaccented
+from .words import Span, terms
 
 
 def leaves(value: Any) -> list[Any]:
@@ -60,25 +60,38 @@ class Mentions:
         return set(terms(self.said))
 
     @cached_property
-    def placed_terms(self) -> list[tuple[Span, str]]:
-        """Those of the request alone."""
-        return [(word.span(), term) for word in re.finditer(r"\w+", self.own) for term in terms(word[0])[:1]]
+    def gloss(self) -> Gloss:
+        return Gloss(self.text, self.spans(), self.request.locale)
 
     @cached_property
     def numbers(self) -> list[Amount]:
-        return find_numbers(self.text)
+        return list(find_numbers(self.gloss))
 
     @cached_property
     def measures(self) -> list[Measure]:
-        return find_measures(self.text, self.numbers)
+        return list(find_measures(self.gloss))
 
     @cached_property
+    def dates(self) -> list[Day | Doubt]:
+        """Days, longer periods, and what looks like a date but cannot be read."""
+        return find_days(self.gloss, self.request.now)
+
+    @cached_property
+    def times(self) -> list[Clock | Doubt]:
+        return find_clocks(self.gloss, self.measures, self.request.now)
+
+    @property
     def days(self) -> list[Day]:
-        return list(find_days(self.text, self.request.now))
+        return [day for day in self.dates if isinstance(day, Day) and not day.last]
+
+    @property
+    def clocks(self) -> list[Clock]:
+        return [clock for clock in self.times if isinstance(clock, Clock)]
 
     @cached_property
-    def clocks(self) -> list[Clock]:
-        return list(find_clocks(self.text))
+    def moments(self) -> set[int]:
+        """The places of all that is plainly a date or a time, whose figures are no amounts."""
+        return {place for span in (*date_spans(self.gloss), *time_spans(self.gloss)) for place in range(*span)}
 
     @cached_property
     def marked(self) -> list[Marked]:
@@ -106,13 +119,6 @@ class Mentions:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return []
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]
-
-    def accented(self, value: Any) -> list[Span]:
-        """Where the conversation has this text, but for letters outside ASCII, which small models spoil."""
-        if not isinstance(value, str) or self.text.isascii() or value in self.text:
-            return []
-        phrases = {unaccented(phrase): places for phrase, places in self.phrases.items() if not phrase.isascii()}
-        return next((phrases[near] for near in get_close_matches(unaccented(value.lower()), phrases, 1, 0.85)), [])
 
     def is_matched_by(self, pattern: Any) -> bool | None:
         """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""

@@ -1,81 +1,82 @@
-"""Numbers, in digits and in words."""
+"""Numbers, in digits and in words, each with its sign."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from text_to_num import alpha2digit
+from .gloss import Gloss, Token, rule
+from .words import Span, stop_words
 
-from . import english
-from .words import Span
-
-_SCALES = english.SCALES | {"k": 3, "m": 6, "b": 9}
-_NUMBER = re.compile(
-    rf"(?P<sign>(?<![\w)\]%])[-−]|{english.MINUS})?[$€£]?"
-    r"(?P<digits>\d{1,3}(?:,\d{3}){1,99}(?![\d,]\d|\d)(?:\.\d+)?|\d+(?:\.\d+)?|(?<![\w.])\.\d+)"
-    r"(?P<exponent>[eE][-+]?\d{1,3}\b|\s?[x×*]\s?10(?:\^|\*\*)\(?[-−]?\d{1,3})?"
-    rf"(?P<scale>\s?(?:{'|'.join(english.SCALES)})(?![a-z])|[kKMB]\b)?"
+FIGURE = r"(?:\d+(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?"
+_NUMBER = rule(
+    rf"""(?P<open>\( )?(?:(?P<sign>[-−]|minus) )?(?:money )?(?P<figure>{FIGURE})[ ]
+    (?:(?P<half>and half )|(?P<percent>% )|(?=/ (?P<under>[1-9]\d?) ))?(?=(?P<close>(?:money )?\) )?)"""
 )
-_DECIMAL_COMMA = re.compile(r"(?<![\d,])(\d{1,9}),(\d\d?)(?![\d,]\d|\d)")
-_LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
-_LONGEST_NUMBER, _LONGEST_SPELLED_NUMBER = 400, 12
+_BELOW_ZERO = ("south", "west", "S ", "S,", "W ", "W,", "W.")
+_DIGITS = rule(r"(?:\d (?:[-,] )?){1,63}\d ")
 
 
 @dataclass(frozen=True)
 class Amount:
-    """`reading` says how it was got: as written, as spoken, or as another way to take the same words."""
+    """`reading` is written, spoken, share (0.15 for 15%), part (of 15:30), or other, for a less likely one."""
 
     value: Decimal
     span: Span
     reading: str = "written"
+    doubt: str = ""
 
 
-def _written(text: str) -> Iterator[Amount]:
-    for match in _NUMBER.finditer(text):
-        if len(digits := match["digits"].replace(",", "")) > _LONGEST_NUMBER:
+def digit_strings(gloss: Gloss) -> Iterator[tuple[str, Span]]:
+    """Digits that are spoken one by one, with any zeros in front."""
+    for match in _DIGITS.finditer(gloss.text):
+        digits, span = "".join(filter(str.isdigit, match[0])), gloss.span(match)
+        if (len(digits) > 2 or match[0].startswith("0 " + digits[1])) and not any(map(str.isdigit, gloss.quote(span))):
+            yield digits, span
+
+
+def is_sign(gloss: Gloss, token: Token) -> bool:
+    """A hyphen after a word joins, as in "3-5", and one before a space is a dash."""
+    start = token.span[0]
+    before, after = gloss.source[start - 1 : start], gloss.source[start + 1 : start + 2]
+    is_hyphen = (before.isalnum() and before.isascii()) or before in ("%", ")") or after.isspace()
+    return token.text == "minus" or (token.text in ("-", "−") and not is_hyphen)
+
+
+def find_numbers(gloss: Gloss) -> Iterator[Amount]:
+    for match in _NUMBER.finditer(gloss.text):
+        token = gloss.token(match.start("figure"))
+        previous = gloss.token(match.start() - 1)
+        is_pronoun = gloss.quote(token.span) == "one" and previous.text in ("th", "last", "next")
+        if not token.reading or is_pronoun:
             continue
-        if match["exponent"]:
-            digits += "e" + re.sub(r"^[eE]|^.*10(?:\^|\*\*)\(?", "", match["exponent"]).replace("−", "-")
-        value = Decimal("-" * bool(match["sign"]) + digits)
-        yield Amount(value, match.span())
-        if match["scale"]:
-            yield Amount(value.scaleb(_SCALES[match["scale"].strip().lower()]), match.span(), "scaled")
-        if match["sign"]:  # it may be a subtraction, or a debt to be paid
-            yield Amount(value.copy_abs(), match.span(), "other")
-        for part in re.finditer(r"[1-9][\d.]*", match["digits"]) if "," in match["digits"] else ():
-            start = match.start("digits")  # 100,200 may be two numbers
-            yield Amount(Decimal(part[0]), (start + part.start(), start + part.end()), "other")
-    for match in _DECIMAL_COMMA.finditer(text):
-        yield Amount(Decimal(f"{match[1]}.{match[2]}"), match.span())
-
-
-def _spoken(text: str, language: str) -> Iterator[Amount]:
-    apart = text.replace("-", " ")  # "a two-day pass"
-    words = list(re.finditer(r"[^\W\d_]+", text)) if alpha2digit(apart, language, 0) != apart else []
-    index = 0
-    while index < len(words):
-        start, found = words[index].start(), None
-        for last in range(index, min(index + _LONGEST_SPELLED_NUMBER, len(words))):
-            converted = alpha2digit(text[start : words[last].end()], language, 0)
-            if match := re.fullmatch(r"(\d+(?:[.,]\d+)?)\S{0,3}", converted):
-                found = (last, Decimal(match[1].replace(",", ".")))
-            elif not re.fullmatch(r"\d+ \w{1,7}", converted):  # such as "and", on the way to more
-                break
-        if found:
-            index, value = found
-            span = (start, words[index].end())
-            if re.search(english.MINUS + "$", text[max(start - 10, 0) : start].lower()):
-                yield Amount(-value, span, "spoken")
-            yield Amount(value, span, "spoken" if language == "en" else "foreign")
-        index += 1
-
-
-def find_numbers(text: str) -> list[Amount]:
-    found = list(_written(text))
-    for language in _LANGUAGES:
-        ends = {amount.span[1] for amount in found}  # the "million" of "5 million" is no number of its own
-        found += [amount for amount in _spoken(text, language) if amount.span[1] not in ends]
-    halves = [(amount, english.AND_A_HALF.match(text, amount.span[1])) for amount in found]
-    found += [Amount(a.value + Decimal("0.5"), (a.span[0], half.end()), "spoken") for a, half in halves if half]
-    return sorted(found, key=lambda amount: amount.span[0])
+        value, span = Decimal(token.text), token.span
+        if match["half"]:
+            value, span = value + Decimal("0.5"), (span[0], gloss.span(match, "half")[1])
+        sign = gloss.token(match.start("sign")) if match["sign"] else token
+        if is_negative := is_sign(gloss, sign):
+            yield Amount(value.copy_negate(), (sign.span[0], span[1]), token.reading, token.doubt)
+            if previous.reading or previous.text == ")":  # it may be a subtraction
+                yield Amount(value, span, "other")
+        elif match["open"] and match["close"] and (token.text[-3:-2] == "." or "money" in match[0]):
+            # Accountants bracket a negative amount. After a noun the brackets may be an aside.
+            yield Amount(value.copy_negate(), span, token.reading, token.doubt)
+            if previous.text.isalpha() and previous.text not in stop_words():
+                yield Amount(value, span, "other")
+        else:
+            yield Amount(value, span, token.reading, token.doubt)
+        if "." in token.text and gloss.source[span[1] : span[1] + 8].lstrip("° ").startswith(_BELOW_ZERO):
+            yield Amount(-value, span, "other")
+        if match["percent"]:
+            yield Amount((-value if is_negative else value).scaleb(-2), span, "share")
+        if match["under"] and value < int(match["under"]):
+            yield Amount(round(value / int(match["under"]), 6), (span[0], gloss.span(match, "under")[1]), "other")
+        # "2 500" and, in English, "3,5" may be two numbers, unless they are money.
+        written, is_money = gloss.quote(token.span), "money" in match[0] + gloss.token(match.end()).text
+        pattern = r"\d+(?: [1-9]\d\d)+" + (r"|\d+,\d\d?" if token.language == "en" else "")
+        for part in re.finditer(r"\d+", written) if re.fullmatch(pattern, written) and not is_money else ():
+            yield Amount(Decimal(part[0]), (span[0] + part.start(), span[0] + part.end()), "other")
+    for token in (token for token in gloss.tokens if not token.reading and token.text[0].isdigit()):
+        for part in re.finditer(r"\d{1,18}", gloss.quote(token.span)):
+            yield Amount(Decimal(part[0]), (token.span[0] + part.start(), token.span[0] + part.end()), "part")
+    yield from (Amount(Decimal(digits), span, "spoken") for digits, span in digit_strings(gloss))

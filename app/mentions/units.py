@@ -1,72 +1,79 @@
-"""Amounts with a unit, and the same amounts in the unit that a parameter wants."""
+"""Amounts with a unit, and what they come to in another."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import cache, lru_cache
-from typing import Any
 
-from . import english
-from .numbers import Amount
-from .words import Span, stop_words, words
+from .gloss import Gloss, rule
+from .languages import UNITS
+from .numbers import FIGURE, is_sign
+from .words import Span
 
-_UNIT = re.compile(r"[ -]?([A-Za-z]{1,20}(?:/[a-z]{1,2})?)\b")
-_DIMENSIONS = ("[time]", "[length]", "[mass]", "[length] ** 3", "[length] / [time]")
+_SECONDS = {"millisecond": 0.001, "second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 604800}
+_METERS = {"millimeter": 0.001, "centimeter": 0.01, "meter": 1, "kilometer": 1000}
+_BYTES = ("byte", "kilobyte", "megabyte", "gigabyte", "terabyte")
+# The units of one table convert to each other. Bytes are counted in two ways.
+_SIZES: tuple[dict[str, float], ...] = (
+    _SECONDS | {"quarter-hour": 900, "year": 365 * 86400},
+    {"day": 1, "month": 30},
+    {"month": 1, "year": 12},
+    {"night": 1, "day": 1, "week": 7},
+    _METERS | {"inch": 0.0254, "foot": 0.3048, "yard": 0.9144, "mile": 1609.344},
+    {"milligram": 0.001, "gram": 1, "kilogram": 1e3, "tonne": 1e6, "ounce": 28.349523125, "pound": 453.59237},
+    {"milliliter": 0.001, "centiliter": 0.01, "liter": 1, "gallon": 3.785411784, "cubic-meter": 1000},
+    {"meter-per-second": 3.6, "kilometer-per-hour": 1, "mile-per-hour": 1.609344, "knot": 1.852},
+    {"hertz": 1, "kilohertz": 1e3, "megahertz": 1e6, "gigahertz": 1e9},
+    {"watt": 1, "kilowatt": 1000},
+    {"celsius": 1, "degree": 1},
+    {"fahrenheit": 1, "degree": 1},
+    {"cent": 1, "money": 100, "pound": 100},
+    *({unit: base**power for power, unit in enumerate(_BYTES)} for base in (1024, 1000)),
+)
+_SHARES = {"a": 1, "an": 1, "half": 0.5, "quarter": 0.25}
+_MEASURE = rule(
+    rf"""(?P<unit>money) (?P<amount>{FIGURE})[ ]
+    |(?:(?P<amount>{FIGURE}|an?|half|quarter) (?:(?:and|piece) (?P<share>half) )?
+       (?:(?:of|an?|-|piece|more|full|whole|') ){{0,2}})?
+     (?P<unit>{UNITS})[ ](?:(?:and )?(?P<share>half|quarter) (?!{UNITS})
+      |(?<=hour )(?:and )?(?P<rest>[0-5]\d) (?:meter |(?!{UNITS}|%|[a-z]{{4}})))?"""
+)
 
 
 @dataclass(frozen=True)
 class Measure:
-    amount: float
-    unit: Any
+    """It has several parts where they stand together: "1 hour and 20 minutes"."""
+
+    parts: tuple[tuple[float, str], ...]
     span: Span
+    # Its place in the gloss.
+    place: Span
+
+    def to(self, wanted: str) -> list[float]:
+        if (scales := (self.parts[0][1], wanted)) in (("celsius", "fahrenheit"), ("fahrenheit", "celsius")):
+            degrees = self.parts[0][0]
+            return [round(degrees * 1.8 + 32 if scales[0] == "celsius" else (degrees - 32) / 1.8, 1)]
+        tables = [sizes for sizes in _SIZES if wanted in sizes and all(unit in sizes for _, unit in self.parts)]
+        totals = (sum(amount * sizes[unit] for amount, unit in self.parts) / sizes[wanted] for sizes in tables)
+        return list(dict.fromkeys(float(f"{total:.14g}") for total in totals))
 
 
-@cache
-def _registry() -> Any:
-    import pint
-
-    return pint.UnitRegistry()
-
-
-@lru_cache(maxsize=4096)
-def _unit(word: str) -> Any:
-    if word.lower() in stop_words() and word != "m":
-        return None
-    try:
-        unit = _registry().parse_units(word.lower())
-    except Exception:  # the library has an error of its own for each way that a word is no unit
-        return None
-    is_printers = str(unit) in _registry().get_group("Printer").members  # "at a point" is no length
-    return unit if str(unit.dimensionality) in _DIMENSIONS and not is_printers else None
-
-
-def unit_wanted(name: str, description: str) -> Any:
-    """The unit in a parameter's name, else the one that its description gives."""
-    named = [word for word in [*words(name), *english.UNIT_IN_WORDING.findall(description)] if len(word) > 1]
-    return next((unit for word in named if (unit := _unit(word)) is not None), None)
-
-
-def find_measures(text: str, numbers: Sequence[Amount]) -> list[Measure]:
-    amounts = [(float(n.value), n.span) for n in numbers if n.reading in ("written", "spoken")]
-    amounts += [(english.SHARES[match[0].lower()], match.span()) for match in english.SHARE.finditer(text)]
-    found: dict[int, Measure] = {}
-    for amount, (start, end) in sorted(amounts, key=lambda entry: entry[1]):
-        if (word := _UNIT.match(text, end)) and (unit := _unit(word[1])) is not None:
-            half = english.AND_A_HALF.match(text, word.end())
-            found.setdefault(word.end(), Measure(amount + 0.5 * bool(half), unit, (start, (half or word).end())))
-    return list(found.values())
-
-
-def converted(text: str, measures: Sequence[Measure], unit: Any) -> Iterator[Amount]:
-    """Measures that stand together are added up: "1 hour and 20 minutes"."""
-    runs: list[list[Measure]] = []
-    for measure in (measure for measure in measures if measure.unit.dimensionality == unit.dimensionality):
-        last = runs[-1][-1] if runs else None
-        if last and last.unit != measure.unit and english.JOINED_AMOUNTS.fullmatch(text, last.span[1], measure.span[0]):
-            runs[-1].append(measure)
-        else:
-            runs.append([measure])
-    for run in runs:
-        total = sum((measure.amount * measure.unit).m_as(unit) for measure in run)
-        yield Amount(Decimal(f"{total:.10g}"), (run[0].span[0], run[-1].span[1]), "converted")
+def find_measures(gloss: Gloss) -> Iterator[Measure]:
+    last: Measure | None = None
+    for match in _MEASURE.finditer(gloss.text):
+        if not (match["amount"] or match["share"] or match["unit"] == "quarter-hour"):
+            continue
+        amount, unit = float(_SHARES.get(match["amount"] or "a") or match["amount"]), match["unit"]
+        amount += _SHARES.get(match["share"], 0)
+        amount = -amount if is_sign(gloss, gloss.token(match.start() - 1)) else amount
+        span, end = gloss.span(match), match.end()
+        parts = ((amount, unit), (float(match["rest"]), "minute")) if match["rest"] else ((amount, unit),)
+        measure = Measure(parts, span, (match.start(), end))
+        if last and gloss.text[last.place[1] : match.start()] in ("", "and ", ", ", ", and "):
+            smaller = Measure(((1, unit),), span, span).to(last.parts[-1][1])
+            if smaller and smaller[0] < 1:
+                last = Measure(last.parts + parts, (last.span[0], span[1]), (last.place[0], end))
+                continue
+        if last:
+            yield last
+        last = measure
+    if last:
+        yield last
