@@ -31,7 +31,8 @@ _DATE = rule(
       |(?<=on )(?P<figures>\d\d?\.\d\d?) (?=\.)
       |(?:the )?(?:(?P<nth>[1-5]) th|(?P<nth>last|second)) (?P<weekday>{WEEKDAYS}) (?:of|in)[ ]
         (?:(?P<month>{MONTHS}) (?:{_YEAR})?|(?:the |{_WHICH} )month )
-      |in (?P<weeks>\d\d?) week (?:, )?(?:on )?(?P<weekday>{WEEKDAYS}) |(?P<weekday>{WEEKDAYS}) in (?P<weeks>\d\d?) week[ ]
+      |in (?P<weeks>\d\d?) week (?:, )?(?:on )?(?P<weekday>{WEEKDAYS})[ ]
+      |(?P<weekday>{WEEKDAYS}) in (?P<weeks>\d\d?) week[ ]
       |(?P<weekday>{WEEKDAYS}) (?P<second>after next) (?!{_PERIOD})
       |(?:the )?{_DAYS}(?:of |- )?(?P<month>{MONTHS}) (?:\. )?(?:(?:of |, |- )?{_YEAR}|{_WHICH} year )?
       |(?:{_YEAR}|{_WHICH} year )?(?:of )?(?P<month>{MONTHS})[ ]
@@ -166,7 +167,8 @@ def _read(gloss: Gloss, match: regex.Match[str], today: date, topic: date | None
             first, last = first if match["edge"] == "start" else last, None
         if way:
             count = int(match["count"]) if (match["count"] or "").isdigit() else 1
-            count = 0 if before.reading and not (match["count"] or "").isdigit() else count  # "68k a year from May"
+            if way == "from" and before.reading and match["count"] in ("a", "an"):  # a rate: "68k a year from May"
+                count = 0
             back = way in ("before", "ago", "earlier", "last", "past")
             moved = _moved(first, -count if back else count, match["unit"])
             if way == "from" and (before.text == "for" or match["unit"] == "night" or not match["count"]):

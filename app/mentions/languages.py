@@ -130,6 +130,8 @@ def _telling_words(language: str) -> frozenset[str]:
 def language_of(text: str, usual: str = "en") -> str:
     """By its script, else by its small words. `usual` wins where the text does not tell."""
     words = re.findall(r"[^\W\d_]+", text[:1000].lower())
+    # A lone letter is mostly part of a code or a unit.
+    words = [word for word in words if len(word) > 1 or not word.isascii() or word in "ai"]
     english = sum(1 if len(word) > 2 else 0.5 for word in words if word in stop_words())
     for language, script in _SCRIPTS.items():
         if len(re.findall(script, " ".join(words))) > 2 * english:
