@@ -1,7 +1,8 @@
 """A request's candidates, as the grammar and the ranker ask for them."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import cached_property
 from itertools import pairwise
@@ -10,9 +11,10 @@ from typing import Any
 from ..conversation import Request
 from ..mentions.mentions import Mentions
 from ..mentions.words import UNSPACED, Span, spaced
-from ..schema.shapes import Number, Shape, Text
+from ..schema.schema import conformed
+from ..schema.shapes import Array, Number, Object, Shape, Text
 from .parameters import Parameter
-from .values import Candidate, values_for
+from .values import Candidate, doubt_about, values_for
 
 # Korean joins its particles to a name, so a value may end at any syllable.
 _SYLLABLES = UNSPACED + "\uac00-\ud7a3"
@@ -41,12 +43,13 @@ def fits(value: Any, shape: Shape) -> bool:
         return shape.shortest <= len(value) and (shape.longest is None or len(value) <= shape.longest)
     if isinstance(shape, Number) and type(value) in (int, float):
         return shape.allows(Decimal(repr(value)))
-    return False
+    return isinstance(value, {Array: list, Object: dict}.get(type(shape), ()))
 
 
 class Candidates:
     def __init__(self, request: Request) -> None:
         self.request, self.mentions = request, Mentions(request)
+        self._offered: dict[object, list[Candidate]] = {}
         self._matching: dict[Text, list[Candidate]] = {}
 
     @cached_property
@@ -62,10 +65,23 @@ class Candidates:
 
     def offered(self, parameter: Parameter) -> list[Candidate]:
         """Those that stand out for a parameter and that its schema allows. One value may have several places."""
-        shapes = parameter.node.shapes
-        found = [c for c in values_for(parameter, self.mentions) if any(fits(c.value, shape) for shape in shapes)]
-        patterned = [shape for shape in shapes if isinstance(shape, Text) and shape.automaton]
-        return found + [candidate for shape in patterned for candidate in self._runs_that_match(shape)]
+        key = (parameter.node, parameter.name, parameter.description, *(other.name for other in parameter.siblings))
+        if key not in self._offered:
+            self._offered[key] = [] if self.doubt_about(parameter) else list(self._fitting(parameter))
+        return self._offered[key]
+
+    def doubt_about(self, parameter: Parameter) -> str | None:
+        """Why the request's value for it is impossible, or can be read in two ways."""
+        return doubt_about(parameter, self.mentions)
+
+    def _fitting(self, parameter: Parameter) -> Iterator[Candidate]:
+        node = parameter.node
+        for candidate in values_for(parameter, self.mentions):
+            if any(fits(candidate.value, shape) for shape in node.shapes):
+                is_nested = isinstance(candidate.value, list | dict)
+                yield replace(candidate, value=conformed(candidate.value, [node])) if is_nested else candidate
+        for shape in node.shapes:
+            yield from self._runs_that_match(shape) if isinstance(shape, Text) and shape.automaton else ()
 
     def _runs_that_match(self, shape: Text) -> list[Candidate]:
         if shape not in self._matching:

@@ -53,10 +53,22 @@ class Parameter:
     def takes_number(self) -> bool:
         return any(isinstance(shape, Number) for shape in self.node.shapes)
 
-    @property
+    @cached_property
     def wants_composing(self) -> bool:
         """Whether its text may be other than the request's words: a pattern, a code, a stated format or prose."""
-        return bool(english.COMPOSED_WORDING.search(self.wording) or english.SHOWN_FORMAT.search(self.description))
+        wordings = (english.PATTERN_WORDING, english.FORMAT_WORDING, english.PROSE_WORDING)
+        return any(w.search(self.wording) for w in wordings) or bool(english.SHOWN_FORMAT.search(self.description))
+
+    @cached_property
+    def wants_identifier(self) -> bool:
+        """An id, an address or a path is never the model's to make up."""
+        return bool(english.IDENTIFIERS & self.name_terms)
+
+    @cached_property
+    def wants_moment(self) -> bool:
+        """Whether it is a date or a time in a stated layout, and nothing else."""
+        has_layout = english.DATE_LAYOUT.search(self.wording) or english.TIME_LAYOUT.search(self.wording)
+        return bool(has_layout and not english.PROSE_WORDING.search(self.wording))
 
 
 def _description(node: Node) -> str:

@@ -46,7 +46,7 @@ def _layout(parameter: Parameter, mentions: Mentions) -> str | None:
     return layout_wanted(parameter.wording, declared, dated) if parameter.takes_text else None
 
 
-def _doubt(parameter: Parameter, mentions: Mentions) -> str | None:
+def doubt_about(parameter: Parameter, mentions: Mentions) -> str | None:
     """What the request itself leaves impossible or open. Any other value would be picked in its place."""
     layout, found = _layout(parameter, mentions) or "", list[object]()
     if "%m" in layout:
@@ -145,8 +145,6 @@ def _pasted(parameter: Parameter, mentions: Mentions) -> Iterator[Candidate]:
 
 def values_for(parameter: Parameter, mentions: Mentions) -> Iterator[Candidate]:
     """Whatever its schema may say of them. Any other run of words is a candidate for a text too."""
-    if _doubt(parameter, mentions):
-        return
     if parameter.takes_number:
         yield from numbers_for(parameter, mentions)
     if layout := _layout(parameter, mentions):
@@ -174,7 +172,7 @@ def _refusal(value: Decimal, shape: Number) -> str:
 
 def why_none(parameter: Parameter, mentions: Mentions) -> str | None:
     """A plain sentence for the user, where the request has a value for this parameter that cannot be used."""
-    if doubt := _doubt(parameter, mentions):
+    if doubt := doubt_about(parameter, mentions):
         return doubt
     shapes = [shape for shape in parameter.node.shapes if isinstance(shape, Number)]
     found = numbers_for(parameter, mentions) if shapes else ()

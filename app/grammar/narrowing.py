@@ -37,10 +37,17 @@ class Narrowing:
     def _node(self, parameter: Parameter, path: str, depth: int) -> Node:
         """It has no shapes if the request offers nothing."""
         node, self._parts = parameter.node, self._parts + 1
-        if node.unconstrained or parameter.is_closed or path in self.free or depth > _DEPTH or self._parts > _PARTS:
+        if parameter.is_closed or path in self.free or depth > _DEPTH or self._parts > _PARTS:
             return node
-        shapes = [narrowed for shape in node.shapes for narrowed in self._shape(shape, parameter, path, depth)]
-        offered = self._listed(parameter, shapes)
+        if self.may_lack and not node.unconstrained and self.candidates.doubt_about(parameter):
+            return Node(path)
+        # Pasted JSON is taken as it stands wherever the schema would let the model rewrite it.
+        is_pasted = depth and any(candidate.kind == "json" for candidate in self.candidates.offered(parameter))
+        if node.unconstrained and not is_pasted:
+            return node
+        open_shapes = [shape for shape in node.shapes if not (is_pasted and isinstance(shape, Object) and shape.extras)]
+        shapes = [narrowed for shape in open_shapes for narrowed in self._shape(shape, parameter, path, depth)]
+        offered = self._listed(parameter, shapes) if depth else []
         sources = ", ".join(self._source(candidate) for candidate in offered)
         shapes += [Constant(candidate.value) for candidate in offered]
         return Node(path, shapes, node.types, {SOURCES: sources})
@@ -49,7 +56,7 @@ class Narrowing:
         """Each candidate once, unless `shapes` allow it already."""
         first: dict[object, Candidate] = {}
         for candidate in self.candidates.offered(parameter):
-            first.setdefault(candidate.value, candidate)
+            first.setdefault(repr(candidate.value), candidate)
         if Text() in shapes:
             return [candidate for candidate in first.values() if not isinstance(candidate.value, str)]
         return [c for c in first.values() if not (self.run in shapes and self._is_run(c))]
@@ -80,14 +87,14 @@ class Narrowing:
         return [shape]
 
     def _text(self, shape: Text, parameter: Parameter, depth: int) -> list[Shape]:
-        if shape.note in FORMATS:
+        if shape.note in FORMATS or parameter.wants_moment:
             return []
         takes_words = not shape.automaton and shape.shortest <= 1 and (shape.longest or _ROOM_FOR_WORDS) >= _ROOM_FOR_WORDS
-        is_composed = not takes_words or parameter.wants_composing
+        is_composed = (not takes_words or parameter.wants_composing) and not parameter.wants_identifier
         self.met_composed |= is_composed
-        if (is_composed and self.composing) or (takes_words and not self.run):
+        if (is_composed and self.composing) or (not shape.automaton and not self.run):
             return [shape]
-        if not (takes_words and self.run):
+        if shape.automaton or not self.run:
             return []
         # A model that has begun a text, and finds no words for it, can leave it empty.
         return [self.run, Constant("")] if depth == 1 and self.may_lack else [self.run]

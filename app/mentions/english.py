@@ -28,12 +28,11 @@ RANGE_ENDS = frozenset({"end", "ends", "to", "until", "through", "before", "last
 # What a parameter asks for
 REGEX_WORDING = _any_case(r"regex|regular expr")
 PATTERN_WORDING = _any_case(rf"{REGEX_WORDING.pattern}|^pattern\b")
-FORMAT_WORDING = _any_case(r"\b(?:format|form|code|symbol|abbreviat\w+|iso)\b")
-TWO_PARTS_WORDING = re.compile(r"\bformat(?:ted)? (?:of |as )?['\"]?[A-Z][a-z]+, [A-Z]")
-COMPOSED_WORDING = _any_case(
-    rf"{PATTERN_WORDING.pattern}|{FORMAT_WORDING.pattern}|\b(?:body|message|content|query|summary|subject|command|prompt"
-    r"|expression|formula|notation|language|currency|country|unit|zone|timezone|e\.g|example|such as|one of)s?\b"
+FORMAT_WORDING = _any_case(
+    r"\b(?:format|form|code|symbol|abbreviat\w+|iso|notation|language|currency|country|unit|timezone|e\.g|example|such as"
+    r"|one of)s?\b"
 )
+PROSE_WORDING = _any_case(r"\b(?:body|message|content|query|summary|subject|command|prompt|expression|formula)s?\b")
 # A description that quotes a value, or shows a layout such as <team>/<name> or YYYY-MM.
 SHOWN_FORMAT = re.compile(r"""(?<!\w)['"`<]\w|\w/\w|\b(?:YYYY|HH)\b""")
 IDENTIFIERS = frozenset({"id", "email", "url", "path"})

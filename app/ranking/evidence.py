@@ -1,5 +1,6 @@
 """What features look at: the request and its search, one function in it, and one argument of a hypothesis."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -36,6 +37,10 @@ class Evidence:
         return [FunctionEvidence(self, listed, fillings.get(listed.function.name)) for listed in self.shortlist]
 
     @cached_property
+    def placed_terms(self) -> list[tuple[Span, str]]:
+        return [(word.span(), term) for word in re.finditer(r"\w+", self.mentions.own) for term in terms(word[0])[:1]]
+
+    @cached_property
     def spans_taken(self) -> list[Span]:
         """The words that the calls made so far took their values from."""
         values = [leaf for call in self.made for leaf in leaves(call.parameters)]
@@ -65,7 +70,7 @@ class FunctionEvidence:
     def spare_words(self) -> list[Span]:
         """The request's words that the definition does not account for. They are where the values are."""
         known = self.summary_terms.union(*(parameter.name_terms for parameter in self.parameters.values()))
-        return [span for span, term in self.request.mentions.placed_terms if term not in known]
+        return [span for span, term in self.request.placed_terms if term not in known]
 
     @cached_property
     def definition_terms(self) -> set[str]:

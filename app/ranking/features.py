@@ -190,7 +190,7 @@ def _spare_beside(a: A):
 
 def _moment(a: A):
     if not a.span or a.parameter.is_closed: return 0
-    wants = bool(english.DATE_WORDING.search(a.parameter.wording) or english.TIME_WORDING.search(a.parameter.wording)) or a.has_source("date")
+    wants = bool(english.DATE_WORDING.search(a.parameter.wording) or re.search(r"(?i)\b(?:time|when|hour)\b",a.parameter.wording)) or a.has_source("date")
     has = any(overlap(m.span, a.span) for m in (*a.mentions.days, *a.mentions.clocks))
     return wants, has
 
@@ -262,7 +262,7 @@ fn("argument",
    cuts_word=lambda a: bool(a.span) and bool(re.match(r"[-_.@/:'’]?[A-Za-z0-9]", a.text_after()) or re.search(r"[A-Za-z0-9][-_.@/:'’]?$", a.text_before())) and bool(a.copied or re.search(r"\w[-_.@/:]?$", a.text_before())),
    cuts_marked=lambda a: bool(a.span) and any(m.span != a.span and overlap(m.span, a.span) for m in a.mentions.marked if m.kind == "quoted"),
    ends_mark=lambda a: bool(a.copied) and not a.argument.value[-1:].isalnum() and not a.has_source("quoted", "code"),
-   marked=lambda a: a.has_source("quoted", "code", "tail"),
+   marked=lambda a: a.has_source("quoted", "code", "tail", "json"),
    worked_out=lambda a: a.has_source("date", "converted", "bound", "symbol"),
    passes_worked_out=lambda a: not a.has_source("date", "converted") and any(c.kind in ("date", "converted") and (not a.span or overlap(c.span, a.span)) for c in a.function.request.candidates.offered(a.parameter)),
    number=lambda a: a.has_source("number"),

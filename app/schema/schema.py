@@ -74,18 +74,18 @@ class Schema:
 
     def conform(self, value: Any) -> Any:
         """As the grammar writes it, at any depth: a `number` a float, an `integer` an int, keys as declared."""
-        return _conform(value, [self.root])
+        return conformed(value, [self.root])
 
 
-def _conform(value: Any, nodes: list[Node]) -> Any:
+def conformed(value: Any, nodes: list[Node]) -> Any:
     if isinstance(value, list | dict):
         shapes = [shape for node in nodes for shape in node.shapes]
         if isinstance(value, list):
             arrays = [shape for shape in shapes if isinstance(shape, Array)]
-            return [_conform(item, _item_nodes(arrays, index)) for index, item in enumerate(value)]
+            return [conformed(item, _item_nodes(arrays, index)) for index, item in enumerate(value)]
         objects = [shape for shape in shapes if isinstance(shape, Object) and _could_be(value, shape)]
         declared = [member.name for shape in objects[:1] for member in shape.members if member.name in value]
-        return {key: _conform(value[key], _member_nodes(objects, key)) for key in dict.fromkeys([*declared, *value])}
+        return {key: conformed(value[key], _member_nodes(objects, key)) for key in dict.fromkeys([*declared, *value])}
     types = {kind for node in nodes for kind in node.types}
     if type(value) is int and "number" in types and "integer" not in types:
         return float(value) if abs(value) <= _EXACT_AS_FLOAT else value
