@@ -140,11 +140,6 @@ def outcome_text(outcome: Any) -> str:
     return json.dumps(to_jsonable_python(outcome, fallback=str), ensure_ascii=False)
 
 
-def recent(history: Sequence[Message]) -> tuple[Message, ...]:
-    """`Request.with_recent_history`, for a history that has no request yet."""
-    return Request("", history=tuple(history)).with_recent_history().history
-
-
 def shorten_results(messages: Sequence[Message], room: int) -> tuple[tuple[Message, ...], tuple[str, ...]]:
     """The messages with their tool results in `room` characters, the newest served first, and what was cut."""
     sizes = {i: len(message.content) for i, message in enumerate(messages) if message.role == "tool"}

@@ -12,8 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from gramcall import Call, Catalog, Result
-from gramcall.calling.pipeline import Pipeline
+from gramcall import Call, Caller, Catalog, Result
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
 from gramcall.cli import cli
@@ -32,7 +31,7 @@ def prompts(count):
         yield from score(list[Score]())
         return Result(prompt=request.text, status="ok", calls=(Call("get_weather", {"city": request.text}),))
 
-    Pipeline.answer = scripted
+    Caller.task = scripted
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "prompts.jsonl")
         source.write_text("".join(f'{{"prompt": "Weather in town {n}"}}\n' for n in range(int(count))))

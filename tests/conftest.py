@@ -72,7 +72,7 @@ def scripted(tmp_path_factory, monkeypatch):
 def scripted_server(scripted):
     """Starts a server on the scripted model, in this process."""
     with ExitStack() as stack:
-        yield lambda **options: stack.enter_context(in_process(scripted.caller()._open, **options))
+        yield lambda **options: stack.enter_context(in_process(scripted.caller(), **options))
 
 
 @pytest.fixture(scope="session")

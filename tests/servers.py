@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from dataclasses import replace
 from types import SimpleNamespace
 
 import uvicorn
@@ -12,7 +13,6 @@ from gramcall.server.playground.notebook import Notebook
 from gramcall.server.playground.routes import opening_functions, playground_routes
 from gramcall.server.running import listen
 from gramcall.server.service import Service
-from gramcall.strategies.strategy import Options
 
 
 @contextmanager
@@ -31,9 +31,10 @@ def on_a_thread(api):
 
 
 @contextmanager
-def in_process(pipeline, examples=(), timeout=60, **guarding):
+def in_process(caller, examples=(), timeout=60, **guarding):
     guards, notebook = Guards(**guarding), Notebook(list(examples))
-    service = Service(pipeline, Options(lessons=notebook.lessons), 8, 2**20, timeout)
+    caller.options = replace(caller.options, examples=notebook.examples)
+    service = Service(caller, 8, 2**20, timeout)
     with on_a_thread(
         create_api(service, guards, playground_routes(service, guards, notebook, opening_functions(None)))
     ) as url:

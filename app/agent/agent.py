@@ -8,7 +8,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..calling.caller import Caller
-from ..conversation import Call, Message, Request, recent, valid_text
+from ..conversation import Call, Message, Request, valid_text
 from ..errors import GramcallError, InputError
 from ..teaching.example_set import ExampleSet
 from . import turns
@@ -71,7 +71,7 @@ class Agent:
 
     def say(self, text: str, *, hints: Sequence[str] = (), on_step: Callable[[Step], None] | None = None) -> Trajectory:
         """`run`, as the next turn of the agent's conversation: a follow-up, or the answer to its question."""
-        trajectory = self._solve(text, recent(self._said), hints, on_step)
+        trajectory = self._solve(text, self._said, hints, on_step)
         done = turns.as_request(trajectory.task, trajectory.steps).progress
         self._said += [Message("user", trajectory.task), *done, Message("assistant", trajectory.answer or "")]
         return trajectory
@@ -87,7 +87,7 @@ class Agent:
             raise InputError(f"no tool is called {unknown[0]!r}")
         trajectory, setting = (
             Trajectory(valid_text(task)),
-            replace(self._setting, history=(*self._setting.history, *said)),
+            replace(self._setting, history=(*self._setting.history, *said)).with_recent_history(),
         )
         kind = Conversing if self._caller.converses else Decider
         planner: Planner = kind(self._caller, self.catalog, trajectory, setting, hints, self.read_only)

@@ -68,7 +68,9 @@ class Conversing:
             result = self._looked_up_first(result, request)
             call: Call | None = next((call for call in result.calls if call not in request.calls_made), None)
             unknown = (
-                invented(self.catalog[call.name], call.parameters, request) if call and not self.caller.is_scripted else []
+                invented(self.catalog[call.name], call.parameters, request)
+                if call and not self.caller.is_scripted
+                else []
             )
             if unknown:
                 return Answer(english.question({spaced(name).lower(): [] for name in unknown}), gave_up=True)

@@ -55,7 +55,11 @@ class Decider:
     def __post_init__(self) -> None:
         runtime = self.caller.runtime
         check_size(runtime, turns.as_request(self.trajectory.task, (), self.setting))
-        self._index, self._vocabulary, self._toolgen = runtime.index(self.catalog), runtime.engine.vocabulary, runtime.toolgen
+        self._index, self._vocabulary, self._toolgen = (
+            runtime.index(self.catalog),
+            runtime.engine.vocabulary,
+            runtime.toolgen,
+        )
         self._examples = self._vocabulary.encode(turns.worked_examples())
         self._listed: list[Function] = []
 

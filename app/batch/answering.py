@@ -60,7 +60,7 @@ class Answering:
         try:
             given = {key: entry.get(key) for key in ("context", "history", "now") if entry.get(key) not in (None, "")}
             own = replace(self.defaults, **given)
-            request = Request.read(entry.prompt, own.context, own.history, own.now)
+            request = Request.read(entry.prompt, own.context, own.history, own.now, entry.get("locale"))
             catalog = self.catalog if entry.get("functions") is None else Catalog(entry.get("functions"))
         except InputError as error:
             raise InputError(f"{entry.place}: {error}") from error

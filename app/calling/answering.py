@@ -31,10 +31,13 @@ def answer(runtime: Runtime, request: Request, catalog: Catalog, options: Option
             raise CallError("a call is required, and there are no functions")
         return Result(prompt=request.text, status="no_match", confidence=1.0, reason="there are no functions")
     check_size(runtime, request)
+    request = replace(request, locale=request.locale or options.locale)
     options = replace(options, examples=options.examples.with_own(catalog))
 
     def decided(request: Request, catalog: Catalog) -> Task[Result]:
-        return _replayed(request, catalog, options) or (yield from decide_calls(runtime, request, catalog, options, watch))
+        return _replayed(request, catalog, options) or (
+            yield from decide_calls(runtime, request, catalog, options, watch)
+        )
 
     _, result = yield from resumed(decided, request, catalog)
     return with_instance(held_back(replace(result, prompt=request.text), options.floor), catalog)

@@ -11,7 +11,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..catalog import Catalog, Definitions
-from ..conversation import Request
+from ..conversation import Request, read_locale
 from ..deadline import NO_DEADLINE, Deadline
 from ..engine import forking
 from ..engine.engine import DEFAULT_CONTEXT, Engine, Pending
@@ -76,13 +76,14 @@ class Caller:
         context_size: int = DEFAULT_CONTEXT,
         download: bool = True,
         examples: Examples | None = None,
+        locale: str | None = None,
     ) -> None:
         forking.check()
         catalog = as_catalog(functions)
         taught = NO_EXAMPLES if examples is None else ExampleSet(read_examples(examples, catalog))
         names = [None if name is None else os.fspath(name) for name in (model, embedder)]
         runtime = Runtime(Settings(names[0], names[1], method, threads, gpu_layers, context_size, download))
-        self._start(runtime, catalog, Options(False, require_call, min_confidence, think, taught))
+        self._start(runtime, catalog, Options(False, require_call, min_confidence, think, taught, read_locale(locale)))
 
     @classmethod
     def on(cls, runtime: Runtime, catalog: Catalog | None = None, options: Options | None = None) -> Self:

@@ -15,6 +15,8 @@ class Options:
     min_confidence: float | None = None
     think: bool = False
     examples: ExampleSet = NO_EXAMPLES
+    # For a request that names none of its own.
+    locale: str | None = None
     # A user's own, in place of the request's.
     grammar: Grammar | None = field(default=None, repr=False)
     # The function is settled, as when an agent looks a value up. The call may still lack a value or be held back.

@@ -60,14 +60,19 @@ def shortlisted(
     voted = sorted(examples.votes, key=lambda name: -examples.votes[name])[:2] if examples else []
     names = [*(call.name for call in [*request.earlier_calls, *made][-1:]), *voted]
     also = [catalog[name] for name in names if name and name in catalog]
-    return shortlist(request, runtime.index(catalog, request.text), _TUNED_CHOICE if runtime.tuning else count, made, also)
+    return shortlist(
+        request, runtime.index(catalog, request.text), _TUNED_CHOICE if runtime.tuning else count, made, also
+    )
 
 
 def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_call: bool = False) -> Grammar:
     """A request's grammar in JSON, as the pipeline makes it, but with no language model."""
     request.check_size()
     also = [catalog[call.name] for call in request.earlier_calls[-1:] if call.name in catalog]
-    count, index = _listing_size(catalog, _room(runtime.settings.context_size, request)), runtime.index(catalog, request.text)
+    count, index = (
+        _listing_size(catalog, _room(runtime.settings.context_size, request)),
+        runtime.index(catalog, request.text),
+    )
     listed = without_engine(shortlist(request, index, count, also=also))
     functions = [entry.function for entry in listed]
     decline = None if require_call else decline_name(functions)

@@ -33,12 +33,8 @@ def reply_job(
 ) -> Task[Generate]:
     """A model that knows tools sees them: their results mean nothing without, and it may be asked what it can do."""
     dialect, encode, said = runtime.dialect, runtime.engine.vocabulary.encode, Mentions(replace(request, context=""))
-    functions = (
-        [abridged(f, said) for f in (yield from _shown(runtime, request, catalog))] if dialect.converses else []
-    )
-    while (
-        len(tokens := encode(text := dialect.prompt(request.messages, functions))) + 64 > runtime.engine.context_size
-    ):
+    functions = [abridged(f, said) for f in (yield from _shown(runtime, request, catalog))] if dialect.converses else []
+    while len(tokens := encode(text := dialect.prompt(request.messages, functions))) + 64 > runtime.engine.context_size:
         if not functions:
             break
         functions.pop()

@@ -41,7 +41,9 @@ def resumed(
         first, wanting = yield from resumed(decide, asked[0], catalog, questions - 1)
         if wanting.function and wanting.question == asked[1].content.strip():
             if english.CALLING_OFF.match(request.text):
-                return request, Result(prompt=request.text, status="no_match", confidence=1.0, reason="the request was withdrawn")
+                return request, Result(
+                    prompt=request.text, status="no_match", confidence=1.0, reason="the request was withdrawn"
+                )
             if len(words(request.text)) >= _WORDS_OF_A_REQUEST:
                 fresh = replace(request, history=first.history)
                 other = yield from decide(fresh, catalog)

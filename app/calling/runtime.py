@@ -87,7 +87,9 @@ class Runtime:
             return own
         if not self._folder:
             name = self.located.name
-            log.info("%s has no profile of its own, so its confidence may be off; `app model fit %s` makes one.", name, name)
+            log.info(
+                "%s has no profile of its own, so its confidence may be off; `app model fit %s` makes one.", name, name
+            )
         return pooled_profile()
 
     @cached_property

@@ -42,11 +42,17 @@ def verify(trace: Trace, options: Options) -> Result:
         return replace(result, reason=f"no function fits; the closest is {name}")
     dropped = (a for a in answer.arguments if not a.is_kept and a.value is not None)
     result = replace(result, edits=tuple(Edit(a.name, a.value, None, a.refusal or NOT_GIVEN) for a in dropped))
-    if answer.missing:
-        return _incomplete(result, answer, trace)
+    if not options.require_call and (missing := answer.missing or _in_doubt(answer, trace)):
+        return _incomplete(result, replace(answer, missing=missing), trace)
     was_cut = answer.hypothesis and answer.hypothesis.was_cut
     reason = "a value ran on, and was closed because a call is required" if was_cut else None
     return replace(result, status="ok", calls=(Call(name, answer.values),), reason=reason)
+
+
+def _in_doubt(answer: Answer, trace: Trace) -> tuple[str, ...]:
+    """An optional value that the request gives, but that cannot be read, is asked for and not dropped in silence."""
+    left_out = [p for p in parameters_of(answer.function) if p.name not in answer.values] if answer.function else []
+    return tuple(parameter.name for parameter in left_out if trace.evidence.candidates.doubt_about(parameter))[:1]
 
 
 def _incomplete(result: Result, answer: Answer, trace: Trace) -> Result:
@@ -61,7 +67,7 @@ def _incomplete(result: Result, answer: Answer, trace: Trace) -> Result:
         status="incomplete",
         found=answer.values,
         missing=answer.missing,
-        question=f"{question} ({why})" if why else question,
+        question=f"{question} {why[0].upper()}{why[1:]}." if why else question,
         reason=why or f"the request gives no {', '.join(answer.missing)} for {result.function}",
     )
 

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
-from functools import lru_cache
 
+from ..memory import remembered
 from ..mentions import english
 from ..mentions.gloss import Gloss, rule
 from ..mentions.languages import UNITS, vocabulary
@@ -30,7 +30,7 @@ _IDS = frozenset({"id", "ids", "number", "no", "num", "code", "ref"})
 _LASTING = frozenset({"duration", "time", "timeout", "interval", "delay", "length", "wait"})
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def unit_wanted(name: str, description: str) -> str | None:
     """The unit in a parameter's name, else the one that its description gives."""
     named, units = words(name), UNITS.split("|")

@@ -23,6 +23,7 @@ def agent(
     instructions: Annotated[str | None, typer.Option(help="How to behave, as a system message.")] = None,
     context: flags.Context = None,
     now: flags.Now = None,
+    locale: flags.Locale = None,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Run every tool without asking.")] = False,
     allow: Annotated[
         list[str] | None, typer.Option(metavar="GLOB", help="Run the tools that match without asking. May repeat.")
@@ -74,7 +75,13 @@ def agent(
         say(f"Result:  {brief(step.observation, 300)}")
 
     caller = Caller(
-        model=model, embedder=embedder, method=method, threads=threads, gpu_layers=gpu_layers, context_size=context_size
+        model=model,
+        embedder=embedder,
+        method=method,
+        threads=threads,
+        gpu_layers=gpu_layers,
+        context_size=context_size,
+        locale=locale,
     )
     say(f"Model: {caller.model}")
     gave_up = False

@@ -14,7 +14,9 @@ def call(
     explain: Annotated[
         bool, typer.Option("--explain", help="Show the shortlist, the prompt, the hypotheses and what decided.")
     ] = False,
-    grammar: Annotated[Path | None, typer.Option(help="A GBNF file to sample under, in place of the request's.")] = None,
+    grammar: Annotated[
+        Path | None, typer.Option(help="A GBNF file to sample under, in place of the request's.")
+    ] = None,
     examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
@@ -23,6 +25,7 @@ def call(
     context: flags.Context = None,
     history: flags.History = None,
     now: flags.Now = None,
+    locale: flags.Locale = None,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -45,7 +48,7 @@ def call(
     catalog = flags.load_catalog(flags.definition_paths(functions, model))
     asked, traces = Request.read(request, context, flags.read_history(history), now), list[Trace]()
     taught, own_grammar = flags.load_examples(examples, catalog), read_grammar(grammar) if grammar else None
-    options = Options(multi, require_call, min_confidence, think, taught, own_grammar)
+    options = Options(multi, require_call, min_confidence, think, taught, locale, own_grammar)
     caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), catalog, options)
     try:
         result = caller.engine.run(caller.task(asked, catalog, traces.append))

@@ -27,6 +27,7 @@ def evaluate(
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
     min_confidence: flags.MinConfidence = None,
+    locale: flags.Locale = None,
     think: flags.Think = False,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
@@ -74,7 +75,7 @@ def evaluate(
             continue
         say(f"{path}: {len(cases)} cases on {runtime.located.name}")
         several = multi or any(len(case.calls) > 1 for case in cases)
-        options = Options(several, require_call, min_confidence, think, flags.load_examples(examples, catalog))
+        options = Options(several, require_call, min_confidence, think, flags.load_examples(examples, catalog), locale)
         caller, rows = Caller.on(runtime, catalog, options), []
         caller.prepare(catalog, requests=len(cases))
         with progress(len(cases)) as step:

@@ -30,7 +30,12 @@ def explain(why: dict[str, Any]) -> None:
             say("  the grammar overruled nothing")
     for argument in why["arguments"]:
         source = f", from {brief(argument['words'], 50)!r}" if "words" in argument else ""
-        say(f"  {argument['name']}: {'kept' if argument['kept'] else 'dropped'} at {argument['probability']:.2f}{source}")
-    say("\nAnswers\n" + table(("probability", "answer"), [(f"{a['probability']:.2f}", _answer(a)) for a in why["answers"]]))
+        say(
+            f"  {argument['name']}: {'kept' if argument['kept'] else 'dropped'} at {argument['probability']:.2f}{source}"
+        )
+    say(
+        "\nAnswers\n"
+        + table(("probability", "answer"), [(f"{a['probability']:.2f}", _answer(a)) for a in why["answers"]])
+    )
     features = [(f["name"], f"{f['pull']:+.2f}") for f in why["features"]]
     say("\nCalling (+) against declining (-)\n" + table(("feature", "pull"), features) + "\n")

@@ -19,6 +19,15 @@ if TYPE_CHECKING:
 SAMPLE_FUNCTIONS = Path("data/input/functions_definition.json")
 CONTEXT_SIZE = 4096
 
+
+def _known_locale(given: str | None) -> str | None:
+    if not given:
+        return None
+    from ..conversation import read_locale
+
+    return read_locale(given)
+
+
 Functions = Annotated[
     list[Path] | None,
     Option(
@@ -45,6 +54,10 @@ Think = Annotated[bool, Option("--think", help="Let Qwen3 reason, for at most 51
 Context = Annotated[str | None, Option(help="Facts that requests may rely on, such as who is asking.")]
 History = Annotated[str | None, Option(help="Earlier turns as OpenAI messages: a JSON file, or the JSON itself.")]
 Now = Annotated[str | None, Option(help='The ISO 8601 time against which "tomorrow" is read. Default: the clock.')]
+Locale = Annotated[
+    str | None,
+    Option(envvar="APP_LOCALE", callback=_known_locale, help="Such as de or en-GB. It decides 1.250 and 03/04/2027."),
+]
 Examples = Annotated[
     list[Path] | None, Option(help="Right answers to learn from: JSON, JSON Lines or CSV, as results are. May repeat.")
 ]

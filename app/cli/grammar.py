@@ -13,6 +13,7 @@ def grammar(
     context: flags.Context = None,
     history: flags.History = None,
     now: flags.Now = None,
+    locale: flags.Locale = None,
     require_call: flags.RequireCall = False,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -28,7 +29,7 @@ def grammar(
     from ..calling.runtime import Runtime, Settings
     from ..conversation import Request
 
-    asked = Request.read(request, context, flags.read_history(history), now)
+    asked = Request.read(request, context, flags.read_history(history), now, locale)
     sys.stdout.write(grammar_for(Runtime(Settings(None, embedder, method)), asked, catalog, require_call).text)
 
 

@@ -4,10 +4,10 @@ from typing import Annotated, Literal
 import typer
 
 from ..errors import InputError
-from .flags import start_caller
-from .terminal import brief, harmless, say, table
+from .flags import Threads, start_caller
+from .terminal import brief, harmless, progress, say, table
 
-commands = typer.Typer(help="Download, convert and find models.", no_args_is_help=True, rich_markup_mode=None)
+commands = typer.Typer(help="Download, convert, fit and find models.", no_args_is_help=True, rich_markup_mode=None)
 Name = Annotated[str | None, typer.Argument(help="A known name or a hub repository. Default: the model in use.")]
 
 
@@ -60,6 +60,45 @@ def check(name: Name = None) -> None:
     for miss in report.misses:
         print(harmless(f"Missed: {miss['prompt']} → {brief(miss['got'] or miss['reason'], 160)}"))
     print(f"Wholly right: {len(cases) - len(report.misses)} of {len(cases)}")
+
+
+@commands.command()
+def fit(
+    names: Annotated[
+        list[str] | None, typer.Argument(help="A model; or several, to pool. Default: the model in use.")
+    ] = None,
+    output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
+    every: Annotated[int, typer.Option(min=1, max=80, help="Take one practice catalogue in so many.")] = 2,
+    worth: Annotated[bool, typer.Option("--worth", help="Also print what each feature is worth.")] = False,
+    threads: Threads = None,
+) -> None:
+    """Fit a model's profile, which picks among its answers and gives their confidence, on the practice data."""
+    from ..calling.runtime import Runtime, Settings
+    from ..evaluation.fitting import Observed, chosen_drills, fit_profile, observe, worth_of_features
+    from ..ranking.store import own_path
+    from ..storage.files import check_writable, write_text
+
+    if len(names or ()) > 1 and not output:
+        raise InputError("a pooled profile is no one model's own; name its file with -o")
+    drills, observed, models = chosen_drills(every), list[Observed](), list[str]()
+    for name in names or [None]:
+        runtime = Runtime(Settings(name, threads=threads))
+        check_writable(output := output or own_path(runtime.model_name), [])
+        say(f"{runtime.located.name}: {len(drills):,} practice requests")
+        with progress(len(drills)) as step:
+            observed += observe(runtime, drills, lambda: step(""))
+        models.append(runtime.model_name)
+    assert output
+    write_text(output, (profile := fit_profile(observed, models)).as_text())
+    say(
+        f"Loss on catalogues that were left out: {profile.made_from['held_out_loss']} nats a request. Profile: {output}"
+    )
+    if worth:
+        rows = [
+            (name, f"{profile.weights[name]:+.2f}", f"{gain:+.4f}")
+            for name, gain in worth_of_features(observed).items()
+        ]
+        print(table(("feature", "weight", "loss without it"), rows))
 
 
 @commands.command()

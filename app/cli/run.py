@@ -42,6 +42,7 @@ def run(
     context: flags.Context = None,
     history: flags.History = None,
     now: flags.Now = None,
+    locale: flags.Locale = None,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -75,7 +76,7 @@ def run(
     kept = _kept_fields(keep, prompts)
     read_now(now)
     options, defaults = (
-        Options(multi, require_call, min_confidence, think, flags.load_examples(examples, catalog)),
+        Options(multi, require_call, min_confidence, think, flags.load_examples(examples, catalog), locale),
         Defaults(context, flags.read_history(history), now),
     )
     settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
@@ -102,7 +103,9 @@ def run(
 
         say(f"Model: {model or 'the default'}, on each worker")
         definitions = [function.model_dump() for function in catalog]
-        answerer = partial(answer_on_cluster, ray, Assignment(settings, definitions, options, defaults, kept, bool(grammars)))
+        answerer = partial(
+            answer_on_cluster, ray, Assignment(settings, definitions, options, defaults, kept, bool(grammars))
+        )
     else:
         caller = flags.start_caller(settings, catalog, options)
         caller.prepare(catalog, requests=len(prompts))
@@ -116,7 +119,9 @@ def run(
         "top_p=1.0, seed=None), without=frozenset(), skip=frozenset())"
     )
     choices = f"({prompt_field!r}, {kept!r}, {chosen}, {defaults!r}, {identity(model)!r}, {embedder!r}, {method!r})"
-    kind = prompts.kind + " with asides" * prompts.has_asides  # the first journals counted those as entries
+    choices += repr((locale, grammars)) if locale or grammars else ""
+    # The first journals counted asides as entries.
+    kind = f"{prompts.kind} with asides" if prompts.has_asides else prompts.kind
     key = digest(prompts.text, kind, catalog.fingerprint, choices, *map(repr, options.examples.examples))
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
         _work_through(Run(prompts, journal, output, details), answerer)

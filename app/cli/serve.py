@@ -52,6 +52,7 @@ def serve(
     ] = None,
     examples: flags.Examples = None,
     min_confidence: flags.MinConfidence = None,
+    locale: flags.Locale = None,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -75,7 +76,7 @@ def serve(
     opening = opening_functions(functions)
     _prepare_examples(examples or [], functions)
     notebook = Notebook(examples or [], read_only=is_exposed)
-    options = Options(min_confidence=min_confidence, examples=notebook.examples)
+    options = Options(min_confidence=min_confidence, examples=notebook.examples, locale=locale)
     caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), None, options)
     if method != "bm25":
         caller.runtime.embedder.embed(["ready"])

@@ -31,7 +31,9 @@ class Judge:
     def parse(cls, grammar: str, vocabulary: Vocabulary, rule: str = "root") -> "Judge":
         # An empty grammar, a NUL and a failed parse would each allow everything.
         usable = grammar.strip() and "\0" not in grammar
-        handle = llama.llama_sampler_init_grammar(vocabulary.handle, grammar.encode(), rule.encode()) if usable else None
+        handle = (
+            llama.llama_sampler_init_grammar(vocabulary.handle, grammar.encode(), rule.encode()) if usable else None
+        )
         if not handle:
             raise CallError("llama.cpp refused the grammar")
         return cls(handle, vocabulary)

@@ -66,6 +66,8 @@ def drills(practice: Practice, set_aside: int = _SET_ASIDE) -> Iterator[Drill]:
     ]
     for number, exercise in list(enumerate(exercises))[set_aside:]:
         label = Label(exercise.calls, exercise.missing)
-        first = Drill(practice.name, exercise.kind, practice.catalog, exercise.request, label, (), folds[number % _FOLDS])
+        first = Drill(
+            practice.name, exercise.kind, practice.catalog, exercise.request, label, (), folds[number % _FOLDS]
+        )
         yield first
         yield from _variants(first, exercise, chance)

@@ -89,7 +89,9 @@ class Narrowing:
     def _text(self, shape: Text, parameter: Parameter, depth: int) -> list[Shape]:
         if shape.note in FORMATS or parameter.wants_moment:
             return []
-        takes_words = not shape.automaton and shape.shortest <= 1 and (shape.longest or _ROOM_FOR_WORDS) >= _ROOM_FOR_WORDS
+        takes_words = (
+            not shape.automaton and shape.shortest <= 1 and (shape.longest or _ROOM_FOR_WORDS) >= _ROOM_FOR_WORDS
+        )
         is_composed = (not takes_words or parameter.wants_composing) and not parameter.wants_identifier
         self.met_composed |= is_composed
         if (is_composed and self.composing) or (not shape.automaton and not self.run):

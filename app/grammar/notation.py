@@ -127,7 +127,9 @@ class Notation:
         members, end = self.read_placed(text, start, brackets, nodes)
         return {member.name: member.value for member in members}, end
 
-    def read_placed(self, text: str, start: int, brackets: Brackets, nodes: dict[str, Node]) -> tuple[list[Placed], int]:
+    def read_placed(
+        self, text: str, start: int, brackets: Brackets, nodes: dict[str, Node]
+    ) -> tuple[list[Placed], int]:
         members, end = list[Placed](), _past(text, start, brackets.opening)
         while not text.startswith(brackets.closing, end):
             end = _past(text, end, (brackets.between if members else "") + brackets.before_key)

@@ -121,7 +121,9 @@ class _Reader:
         name = f"the repetition at character {self._place}"
         # Without end, a repetition is a rule that comes back to itself, which matters if its item may be empty.
         self.rules[name] = item
-        self.rules[f"{name}, again"] = Sequence((Reference(name), Reference(f"{name}, again"))) if most is None else EMPTY
+        self.rules[f"{name}, again"] = (
+            Sequence((Reference(name), Reference(f"{name}, again"))) if most is None else EMPTY
+        )
         return Repeat(Reference(name), least, most)
 
 

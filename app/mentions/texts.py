@@ -25,7 +25,6 @@ _LIST = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]|\{(?:[^{}]|\{[^{}]*+\})*+\}
 _PIECE = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+|\S")
 _LABELLED = re.compile(r"""(\w[\w ]{0,30})["']?: ((?:[^\n.;:]|[.:](?=\S)){1,2000}+)(?!:)""")
 _ITEM = re.compile(r"""\w(?:[^,"\[\]{}]{0,60}\w)?""")
-_OLDER_MESSAGE = re.compile(r"^>.*\n?", re.MULTILINE)
 _MOST_PIECES = 16
 _MOST_CLAUSES = 24
 
@@ -91,12 +90,6 @@ def narrowed(context: str, about: str, room: int) -> str:
     best = sorted(range(len(parts)), key=lambda index: -worth[index])
     sizes = accumulate(len(parts[index]) + 1 for index in best)
     return "\n".join(parts[i] for i in sorted(i for i, size in zip(best, sizes, strict=True) if size <= room))
-
-
-def own_words(text: str) -> str:
-    """Without an older message that is quoted line by line, unless that is all there is."""
-    own = _OLDER_MESSAGE.sub("", text)
-    return text if own == text or not own.strip() else own.rstrip()
 
 
 def clauses(text: str) -> list[str]:

@@ -14,6 +14,7 @@ UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\W_\d{UNSPACED}]+|\d+")
 _SENTENCE_END = re.compile(r"(?<=[.?!。？！])\s|\n")
+_LONGEST_WORD = 40
 _stemmer = Stemmer.Stemmer("english")
 _stemming = threading.Lock()
 
@@ -31,9 +32,14 @@ def stop_words() -> frozenset[str]:
 
 
 @lru_cache(maxsize=65536)
-def stem(word: str) -> str:
+def _stem(word: str) -> str:
     with _stemming:
         return str(_stemmer.stemWord(word))
+
+
+def stem(word: str) -> str:
+    """A very long word is no word of the language, and would let a client fill the cache."""
+    return _stem(word) if len(word) <= _LONGEST_WORD else word
 
 
 def words(text: str) -> list[str]:

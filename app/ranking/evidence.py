@@ -78,7 +78,9 @@ class FunctionEvidence:
 
     @cached_property
     def hypotheses(self) -> list["HypothesisEvidence"]:
-        return [HypothesisEvidence(self, hypothesis) for hypothesis in (self.filling.hypotheses if self.filling else ())]
+        return [
+            HypothesisEvidence(self, hypothesis) for hypothesis in (self.filling.hypotheses if self.filling else ())
+        ]
 
 
 @dataclass(frozen=True)

@@ -285,3 +285,7 @@ fn("argument",
    ex_around=_u(lambda a, u: sum(u.share(p, w, a.argument.name) for p, w in zip(("before", "after"), words_around(a.mentions.text, a.span)))),
    ex_goes_on=_u(lambda a, u: sum(u.share("inside", w, a.argument.name) for w in words_around(a.mentions.text, a.span))),
 )
+
+
+def fingerprint():
+    return ""

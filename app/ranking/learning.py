@@ -56,10 +56,21 @@ def _right_moves(subject: HypothesisEvidence, call: Call, missing: Sequence[str]
         name, value, notes = evidence.argument.name, evidence.argument.value, evidence.parameter.node.notes
         if missing:
             # It is enough to ask for the right thing.
-            moves.append((name not in missing and not evidence.refusal, name in missing or not evidence.parameter.required or not same_value(value, wanted.get(name))))
+            moves.append(
+                (
+                    name not in missing and not evidence.refusal,
+                    name in missing or not evidence.parameter.required or not same_value(value, wanted.get(name)),
+                )
+            )
         else:
             is_right = name in wanted and same_value(value, wanted[name]) and not evidence.refusal
-            moves.append((is_right, name not in wanted or ("default" in notes and wanted[name] == notes["default"] and not evidence.parameter.required)))
+            moves.append(
+                (
+                    is_right,
+                    name not in wanted
+                    or ("default" in notes and wanted[name] == notes["default"] and not evidence.parameter.required),
+                )
+            )
     has_all = missing or wanted.keys() <= subject.hypothesis.values.keys()
     return moves if has_all and all(map(any, moves)) else None
 
@@ -75,7 +86,10 @@ def labelled(outcomes: Outcomes, label: Label) -> Case | None:
                 keep[own], drop[own] = np.array(moves, bool).reshape(-1, 2).T
     if not rows.any():
         names = {call.name for call in label.calls}
-        rows[:] = [subject.name in names if isinstance(subject, FunctionEvidence) else not (subject or names) for subject in outcomes.subjects]
+        rows[:] = [
+            subject.name in names if isinstance(subject, FunctionEvidence) else not (subject or names)
+            for subject in outcomes.subjects
+        ]
     case = Case(outcomes.rows, outcomes.argument_rows, outcomes.owners, outcomes.keepable, rows, keep, drop)
     return case if rows.any() else None
 
@@ -114,12 +128,12 @@ def loss(cases: Sequence[Case], weights: Vector) -> float:
     return _Batch(cases).loss(weights)[0] / len(cases)
 
 
-def learn(cases: Sequence[Case]) -> Vector:
-    """Maximises the likelihood of the right answers, with Adam."""
+def learn(cases: Sequence[Case], kept: Vector | float = 1.0) -> Vector:
+    """Maximises the likelihood of the right answers, with Adam. `kept` is 0 for each weight that is to stay 0."""
     batch = _Batch(cases)
     weights, mean, square = (np.zeros(batch.rows.shape[1]) for _ in range(3))
     for step in range(1, _STEPS + 1):
-        slope = batch.loss(weights)[1] + _DECAY * weights
+        slope = (batch.loss(weights)[1] + _DECAY * weights) * kept
         mean += 0.1 * (slope - mean)
         square += 0.01 * (slope**2 - square)
         rate = _RATE * min(1, 2 * (1.01 - step / _STEPS))

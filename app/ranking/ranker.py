@@ -60,7 +60,9 @@ class Ranking:
     deciding: tuple[tuple[str, float], ...]
 
 
-def agreeing(outcomes: Outcomes, function: Function, values: dict[str, Any], same: Any = None) -> tuple[Mask, Mask, Mask]:
+def agreeing(
+    outcomes: Outcomes, function: Function, values: dict[str, Any], same: Any = None
+) -> tuple[Mask, Mask, Mask]:
     """The rows that can give exactly these arguments, and which arguments must be kept or dropped for it."""
     same = same or (lambda first, second: repr(first) == repr(second))
     rows = [
@@ -129,7 +131,10 @@ class _Scored:
         arguments = [self._kept(place, a, not a.refusal and self._gains[place] > 0) for place, a in self._places(row)]
         doubted = sorted((a for a in arguments if a.name in required), key=lambda argument: argument.probability)
         missing = {a.name for a in doubted if not a.is_kept} or {a.name for a in doubted[:1]}
-        arguments = [self._kept(place, a, kept.is_kept and kept.name not in missing) for (place, a), kept in zip(self._places(row), arguments, strict=True)]
+        arguments = [
+            self._kept(place, a, kept.is_kept and kept.name not in missing)
+            for (place, a), kept in zip(self._places(row), arguments, strict=True)
+        ]
         names = tuple(name for name in required if name in missing) or ("arguments",)
         hypothesis = self.outcomes.arguments[self._places(row)[0][0]].call.hypothesis if arguments else None
         return Answer(float(lacking.sum()), function, hypothesis, tuple(arguments), names)
@@ -144,10 +149,14 @@ def rank(evidence: Evidence, profile: Profile, may_decline: bool = True) -> Rank
         if isinstance(subject, HypothesisEvidence) and (call := scored.call(row, subject)):
             calls.setdefault(repr((subject.function.name, call.values)), call)
         if subject:
-            shares[subject.name if isinstance(subject, FunctionEvidence) else subject.function.name] += float(scored.shares[row])
+            shares[subject.name if isinstance(subject, FunctionEvidence) else subject.function.name] += float(
+                scored.shares[row]
+            )
     answers = list(calls.values())
     called = {answer.function.name for answer in answers if answer.function}
-    lacking = (scored.incomplete(function, function.name in called) for function in evidence.functions if function.filling)
+    lacking = (
+        scored.incomplete(function, function.name in called) for function in evidence.functions if function.filling
+    )
     answers += [*filter(None, lacking), Answer(float(scored.shares[0]))]
     answers = [replace(answer, probability=min(answer.probability, 1.0) ** profile.caution) for answer in answers]
     answers.sort(key=lambda answer: -answer.probability)

@@ -1,14 +1,17 @@
 """Where profiles are kept: a user's own beside the weights, and ours in the package."""
 
+import logging
 import re
 from pathlib import Path
 
+from ..errors import ModelError
 from ..weights.locate import models_folder
 from .profile import Profile, read_profile
 
 SHIPPED = Path(__file__).parent / "profiles"
 # For a model with no profile of its own, fitted on two families together.
 POOLED = "pooled"
+log = logging.getLogger("gramcall")
 
 
 def file_name(model: str) -> str:
@@ -21,8 +24,13 @@ def own_path(model: str) -> Path:
 
 
 def profile_of(model: str) -> Profile | None:
-    path = next((path for path in (own_path(model), SHIPPED / file_name(model)) if path.exists()), None)
-    return path and read_profile(path)
+    """A user's own that an upgrade has made stale gives way to ours."""
+    if (own := own_path(model)).exists():
+        try:
+            return read_profile(own)
+        except ModelError as error:
+            log.warning("%s", error)
+    return read_profile(shipped) if (shipped := SHIPPED / file_name(model)).exists() else None
 
 
 def pooled_profile() -> Profile:

@@ -102,7 +102,9 @@ class Beam:
             branches, live = (yield from self._branches(prompt, live, margin)), []
             # The beam narrows as paths end.
             room = max(width - len(ended) // 2, 0)
-            best = max([path.logprob for path in ended] + [path.logprob + row[t] for _, path, t, row in branches], default=0)
+            best = max(
+                [path.logprob for path in ended] + [path.logprob + row[t] for _, path, t, row in branches], default=0
+            )
             for regret, path, token, allowed in sorted(branches, key=lambda branch: branch[0]):
                 if regret > margin or (regret and len(live) >= room):
                     break

@@ -27,7 +27,12 @@ class Copying:
     """`rejected` literals may not be written again; with `distinct`, none may be written twice. It dictates `start`."""
 
     def __init__(
-        self, grammar: Grammar, source: str = "", rejected: Collection[bytes] = (), distinct: bool = False, start: str = ""
+        self,
+        grammar: Grammar,
+        source: str = "",
+        rejected: Collection[bytes] = (),
+        distinct: bool = False,
+        start: str = "",
     ) -> None:
         self.walker, self._start = Walker(grammar), start
         self._source, self._rejected, self._distinct = escaped(source), rejected, distinct

@@ -47,7 +47,9 @@ class Search:
         self._vocabulary, self._prompts, self._grammar, self._source = engine.vocabulary, prompts, grammar, source
         self._beam = Beam(grammar, engine.vocabulary, source, engine.context_size)
 
-    def run(self, scores: Sequence[tuple[Function, float]], by_scores: bool = False, insist: bool = False) -> Task[Found]:
+    def run(
+        self, scores: Sequence[tuple[Function, float]], by_scores: bool = False, insist: bool = False
+    ) -> Task[Found]:
         """`scores` are retrieval's. With `by_scores` they alone choose. With `insist`, a call is valid."""
         scores = sorted(scores, key=lambda pair: -pair[1])
         if by_scores:
@@ -82,7 +84,9 @@ class Search:
 
     def _fill(self, function: Function, insist: bool) -> Task[Filling]:
         prompt = self._prompts.to_fill(function)
-        hypotheses, call_logprob = yield from both(self._hypotheses(function, prompt), self._call_logprob(function, prompt))
+        hypotheses, call_logprob = yield from both(
+            self._hypotheses(function, prompt), self._call_logprob(function, prompt)
+        )
         if insist and all(function.compiled.violation(hypothesis.values) for hypothesis in hypotheses):
             hypotheses = [(yield from self._insisted(function, prompt))]
         return Filling(function, prompt, tuple(hypotheses), call_logprob)
@@ -92,7 +96,9 @@ class Search:
         found: dict[str, Hypothesis] = {}
         for rule in self._grammar.alternatives:
             if start := self._start(rule, function):
-                for path in (yield from self._beam.search(prompt, start, _COMPOSED_WIDTH if found else _WIDTH, _MARGIN)):
+                for path in (
+                    yield from self._beam.search(prompt, start, _COMPOSED_WIDTH if found else _WIDTH, _MARGIN)
+                ):
                     with suppress(ValueError, RecursionError):
                         hypothesis = read_hypothesis(function, self._prompts.form, path.text, path.steps)
                         found.setdefault(repr(hypothesis.values), hypothesis)

@@ -84,7 +84,9 @@ def _words(caller: Caller, completion: Completion, on_text: OnText) -> Task[Repl
         return kept != text
 
     limit = completion.limit or _WORDS_UNLESS_LIMITED
-    job = yield from reply_job(caller.runtime, completion.request, completion.catalog, limit, completion.sampling, watch)
+    job = yield from reply_job(
+        caller.runtime, completion.request, completion.catalog, limit, completion.sampling, watch
+    )
     generated = yield from generate(job)
     text = before_stop(generated.text)
     on_text(text[sent:])

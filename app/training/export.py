@@ -18,9 +18,7 @@ from .learners import Learner
 
 
 @torch.no_grad()
-def write_weights(
-    learner: Learner, spellings: list[str], checkpoint: Path, target: Path, name: str
-) -> None:
+def write_weights(learner: Learner, spellings: list[str], checkpoint: Path, target: Path, name: str) -> None:
     base = learner.merged_base().cpu()
     ordinary = base.lm_head.weight.shape[0]
     if spellings:

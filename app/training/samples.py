@@ -103,6 +103,9 @@ class Samples:
                 yield self._writing(prompt, f" {' '.join(trajectory.answer.split())}\n")
 
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
-        function, prompts = self.catalog[step.name], ChatPrompts(self.dialect, Candidates(turns.as_request(task, before)))
+        function, prompts = (
+            self.catalog[step.name],
+            ChatPrompts(self.dialect, Candidates(turns.as_request(task, before))),
+        )
         call = Call(step.name, function.compiled.conform(step.parameters))
         return self._writing(prompts.to_fill(function).tokens, prompts.form.write(call))

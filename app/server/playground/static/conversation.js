@@ -26,7 +26,7 @@ function history() {
 function correctTurn(turn) {
   const { prompt, context, now, history } = turn.asked;
   // The earlier turns belong to the example only where the request leans on them.
-  const leans = turn.why && (turn.why.request !== prompt.trim() || turn.why.calls.some((call) => call.arguments.some((a) => a.words && !a.span)));
+  const leans = turn.why?.some((why) => why.request.trim() !== prompt.trim() || why.arguments.some((a) => a.words && !a.span));
   const setting = { ...(context && { context }), ...(now && { now }), ...(leans && history.length && { history }) };
   const start = callsOf(turn.corrected ?? turn.result)[0] ?? { name: turn.details.found && turn.details.function, parameters: turn.details.found };
   correct(prompt, setting, start, (example) => update(turn, { corrected: example }));

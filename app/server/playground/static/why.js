@@ -3,7 +3,6 @@
 import { h, percent, table, tabbed } from "./dom.js";
 import { number, show } from "./json.js";
 
-const valueText = (value) => (value === null ? "left out" : show(value));
 const block = (text) => h("pre", { tabindex: 0 }, text);
 
 function shares(rows) {
@@ -12,15 +11,14 @@ function shares(rows) {
 }
 
 // The request with each argument's words marked, and the arguments. Pointing at one lights up the other.
-function sources(request, call) {
-  const letters = [...request]; // the server counts code points
-  const rows = call.arguments.map((argument) => {
-    const options = argument.options.filter((option, place) => !place || number(option.probability) >= 0.01);
-    const weighed = options.map((option) => `${valueText(option.value)} (${percent(number(option.probability))})`);
+function sources(why) {
+  const letters = [...why.request]; // the server counts code points
+  const rows = why.arguments.map((argument) => {
     const from = argument.words == null ? "" : `“${argument.words}”${argument.span ? "" : ", earlier or in the context"}`;
-    return h("tr", { tabindex: 0 }, h("th", { scope: "row" }, h("code", {}, argument.name)), h("td", {}, from), h("td", {}, weighed.join(" · ")));
+    const verdict = `${show(argument.value)}, ${argument.kept ? "kept" : "left out"} (${percent(number(argument.probability))})`;
+    return h("tr", { tabindex: 0 }, h("th", { scope: "row" }, h("code", {}, argument.name)), h("td", {}, from), h("td", {}, verdict));
   });
-  const placed = call.arguments.map((argument, index) => ({ ...argument, row: rows[index] })).filter(({ span }) => span);
+  const placed = why.arguments.map((argument, index) => ({ ...argument, row: rows[index] })).filter(({ span }) => span);
   let end = 0;
   const parts = placed.sort((a, b) => a.span[0] - b.span[0]).map(({ name, span, row }) => {
     if (span[0] < end) return null;
@@ -32,30 +30,30 @@ function sources(request, call) {
     end = span[1];
     return [before, mark];
   });
-  return [h("p", {}, parts, letters.slice(end).join("")), rows.length > 0 && table(["Argument", "From", "Options weighed"], rows)];
+  return [h("p", {}, parts, letters.slice(end).join("")), rows.length > 0 && table(["Argument", "From", "Written"], rows)];
 }
 
 function reasons(why) {
-  const edits = why.calls.flatMap((call) => call.edits);
   const times = Object.entries(why.seconds).map(([step, seconds]) => [step, number(seconds)]);
   const total = times.reduce((sum, [, seconds]) => sum + seconds, 0) || 1;
   return [
-    why.calls.map((call) => sources(why.request, call)),
+    sources(why),
     h("div", { class: "pair" },
       h("div", {}, h("h3", {}, "Functions"), shares(why.functions.map((f) => [f.name, number(f.probability), percent(number(f.probability))]))),
       h("div", {}, h("h3", {}, "Time"), shares(times.map(([step, seconds]) => [step, seconds / total, `${Math.round(1000 * seconds)} ms`]))),
     ),
-    h("h3", {}, "Edits"),
-    edits.map((edit) => h("p", {}, `${edit.parameter}: the model wrote ${valueText(edit.wrote)}; ${valueText(edit.returned)}, as ${edit.why}.`)),
-    !edits.length && h("p", { class: "muted" }, "None."),
+    h("h3", {}, "Where the grammar overruled the model"),
+    why.overruled.map((step) => h("p", {}, `It wanted ${show(step.wanted)}, and got ${show(step.given)}.`)),
+    !why.overruled.length && h("p", { class: "muted" }, "Nowhere."),
   ];
 }
 
-export function whyView(why) {
-  if (!why) return h("p", { class: "muted" }, "The model was not asked.");
+// `traces` has one for each turn of the pipeline.
+export function whyView(traces) {
+  if (!traces?.length) return h("p", { class: "muted" }, "The model was not asked.");
   return tabbed({
-    Reasons: () => reasons(why),
-    Grammar: () => why.calls.map((call) => block(call.grammar)),
-    Prompt: () => why.calls.map((call) => block(call.prompt)),
+    Reasons: () => traces.map(reasons),
+    Grammar: () => [...new Set(traces.map((why) => why.grammar))].map(block),
+    Prompt: () => traces.map((why) => block(why.prompt)),
   });
 }

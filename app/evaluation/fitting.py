@@ -1,0 +1,90 @@
+"""Fits a profile: the pipeline is run on the practice data, and the features' weights are learned from its traces."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from .. import practice
+from ..calling.options import Options
+from ..calling.pipeline import decide
+from ..calling.runtime import Runtime
+from ..errors import CallError, ModelError
+from ..ranking import features
+from ..ranking.evidence import Evidence
+from ..ranking.learning import Case, Label, labelled, learn, loss
+from ..ranking.outcomes import Outcomes
+from ..ranking.profile import Profile
+from ..ranking.registry import FEATURES, Vector
+from .drills import Drill, drills
+
+_FOLDS = 4
+# A catalogue with more requests than this is of spoken commands. There are few of those, so none is left out.
+_LARGE = 60
+
+
+@dataclass(frozen=True)
+class Observed:
+    catalogue: str
+    case: Case
+
+
+def chosen_drills(every: int) -> list[Drill]:
+    """Those of each large catalogue, and of every so many of the others."""
+    read = [practice.read_practice(path) for path in practice.FILES]
+    large, small = ([one for one in read if (len(one.exercises) > _LARGE) == size] for size in (True, False))
+    return [drill for one in [*large[:: max(every // 2, 1)], *small[every - 1 :: every]] for drill in drills(one)]
+
+
+def observe(runtime: Runtime, given: Sequence[Drill], step: Callable[[], None] = lambda: None) -> Iterator[Observed]:
+    """A drill that has examples counts twice: without them, and with them."""
+    # The search does not depend on the profile, and the one in use may be the stale one that is being replaced.
+    runtime.profile = Profile(dict.fromkeys(FEATURES, 0.0))
+    tasks = (decide(runtime, drill.request, drill.catalog, Options(), drill.earlier) for drill in given)
+    for index, pending in runtime.engine.run_all(tasks):
+        drill = given[index]
+        step()
+        if isinstance(pending.error, CallError):  # such as a prompt that this model's context does not hold
+            continue
+        seen = [pending.result().evidence]
+        if drill.examples:
+            embedder = runtime.index(drill.catalog, drill.request.text).embedder
+            seen.append(replace(seen[0], examples=drill.examples.neighbours(drill.request, embedder)))
+        yield from (Observed(drill.catalogue, case) for case in _cases(seen, drill.label))
+
+
+def _cases(seen: Iterable[Evidence], label: Label) -> Iterator[Case]:
+    return filter(None, (labelled(Outcomes.of(evidence), label) for evidence in seen))
+
+
+def held_out_loss(observed: Sequence[Observed], kept: Vector | float = 1.0) -> float:
+    """In nats a case, on catalogues that were left out of the fit. `kept` is 0 for each feature to go without."""
+    names, total = sorted({one.catalogue for one in observed}), 0.0
+    for fold in range(min(_FOLDS, len(names))):
+        left_out = set(names[fold::_FOLDS])
+        fitted, tested = (
+            [one.case for one in observed if (one.catalogue in left_out) == side] for side in (False, True)
+        )
+        total += loss(tested, learn(fitted or tested, kept)) * len(tested)
+    return total / len(observed)
+
+
+def fit_profile(observed: Sequence[Observed], models: Sequence[str]) -> Profile:
+    if not observed:
+        raise ModelError(f"{', '.join(models)}: no request of the practice data could be run")
+    made_from: dict[str, Any] = {"models": list(models), "practice": practice.fingerprint()}
+    made_from |= {"features": features.fingerprint(), "catalogues": len({one.catalogue for one in observed})}
+    made_from |= {"cases": len(observed), "held_out_loss": round(held_out_loss(observed), 4)}
+    weights = learn([one.case for one in observed])
+    return Profile(dict(zip(FEATURES, weights.tolist(), strict=True)), made_from)
+
+
+def worth_of_features(observed: Sequence[Observed]) -> dict[str, float]:
+    """How much the held-out loss rises without each, most first."""
+    whole = held_out_loss(observed)
+    worth = {
+        name: held_out_loss(observed, np.array([other != name for other in FEATURES], float)) - whole
+        for name in FEATURES
+    }
+    return dict(sorted(worth.items(), key=lambda pair: -pair[1]))
