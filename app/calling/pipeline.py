@@ -13,7 +13,7 @@ from ..ranking.evidence import Evidence
 from ..ranking.ranker import Ranking, rank
 from ..search.search import Search
 from .options import Options
-from .preparing import plan_for, shortlisted, with_room
+from .preparing import plan_for, shortlisted, with_room, with_votes
 from .runtime import Runtime
 from .stopwatch import Stopwatch
 
@@ -49,9 +49,8 @@ def decide(
     watch.lap("grammar")
 
     search = Search(runtime.engine, plan.prompts, grammar, candidates.mentions.text)
-    votes = examples.votes if examples else {}
-    scores = [(listed.function, listed.score + votes.get(listed.function.name, 0.0) / 2) for listed in plan.shortlist]
-    found = yield from search.run(scores, by_scores=bool(runtime.toolgen), insist=options.require_call)
+    scores = with_votes(plan.shortlist, examples)
+    found = yield from search.run(scores, plan.asks(scores), insist=options.require_call)
     watch.lap("search")
 
     evidence = Evidence(candidates, plan.shortlist, found, made, examples)

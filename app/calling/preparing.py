@@ -1,5 +1,6 @@
 """What a model is shown: how many functions, how much context, and in which prompt format."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -27,6 +28,7 @@ _TUNED_CHOICE = 64
 _TOKENS_A_FUNCTION = 80
 # Of a longer context, the model is shown the lines that bear on the request.
 _CONTEXT_CHARACTERS = 1200
+_CLEAR_LEAD = 0.15
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,12 @@ class Plan:
     shortlist: Sequence[Listed]
     # For each function, the parameters whose values need not be among the candidates.
     free: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    # With this lead in retrieval's scores, a function is filled without asking the model to choose.
+    clear_lead: float = math.inf
+
+    def asks(self, scores: Sequence[tuple[Function, float]]) -> bool:
+        best, second = [*sorted((score for _, score in scores), reverse=True), -1.0][:2]
+        return best - second < self.clear_lead
 
     @property
     def functions(self) -> list[Function]:
@@ -63,6 +71,12 @@ def shortlisted(
     return shortlist(
         request, runtime.index(catalog, request.text), _TUNED_CHOICE if runtime.tuning else count, made, also
     )
+
+
+def with_votes(shortlist: Sequence[Listed], examples: Neighbours | None) -> list[tuple[Function, float]]:
+    """Retrieval's scores, raised for the functions that the nearest examples call."""
+    votes = examples.votes if examples else {}
+    return [(listed.function, listed.score + votes.get(listed.function.name, 0.0) / 2) for listed in shortlist]
 
 
 def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_call: bool = False) -> Grammar:
@@ -104,4 +118,6 @@ def plan_for(
     prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)
     if options.think:
         prompts = replace(prompts, thought=(yield from thought(runtime.dialect, request, functions)))
-    return Plan(prompts, runtime.profile, shortlist)
+    # Retrieval does not read instructions or results. A ToolGen model has had its say in retrieval.
+    lead = 0.0 if runtime.toolgen else math.inf if request.facts or request.progress else _CLEAR_LEAD
+    return Plan(prompts, runtime.profile, shortlist, clear_lead=lead)

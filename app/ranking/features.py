@@ -37,6 +37,12 @@ def _logit(lp):
     return lp - math.log(-math.expm1(lp))
 
 
+def _nlp(e, name):
+    if not e.found.names:
+        return 0.0 if name == e.found.fillings[0].function.name else UNREACHED
+    return max(e.found.names.get(name, UNREACHED), UNREACHED)
+
+
 def _own(e: Evidence):
     return e.mentions.masked
 
@@ -70,9 +76,10 @@ def _spare_share(f: F):
 
 fn("decline",
    decline=lambda e: 1.0,
-   decline_named=lambda e: squashed(max(e.found.names.get(None, UNREACHED), UNREACHED)),
-   decline_logprob=lambda e: max(e.found.names.get(None, UNREACHED), UNREACHED),
-   decline_prob=lambda e: math.exp(e.found.names.get(None, UNREACHED)),
+   decline_named=lambda e: squashed(_nlp(e, None)),
+   decline_logprob=lambda e: _nlp(e, None),
+   decline_prob=lambda e: math.exp(_nlp(e, None)),
+   decline_unasked=lambda e: not e.found.names,
    decline_later=lambda e: bool(e.made),
    decline_later_left=lambda e: bool(e.made) and not unanswered(e.mentions.own, e.made),
    decline_follow=lambda e: bool(e.candidates.request.turns),
@@ -86,8 +93,8 @@ fn("decline",
    decline_has_examples=lambda e: bool(e.examples),
 )
 fn("function",
-   name_logprob=lambda f: max(f.request.found.names.get(f.name, UNREACHED), UNREACHED),
-   name_squashed=lambda f: squashed(max(f.request.found.names.get(f.name, UNREACHED), UNREACHED)),
+   name_logprob=lambda f: _nlp(f.request, f.name),
+   name_squashed=lambda f: squashed(_nlp(f.request, f.name)),
    willing=lambda f: 0 if f.request.made else squashed(_logit(_call_lp(f))),
    goes_on=lambda f: squashed(_logit(_call_lp(f))) if f.request.made and f.name == f.request.made[-1].name else 0,
    called_again=lambda f: any(c.name == f.name for c in f.request.made),

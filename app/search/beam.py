@@ -22,6 +22,8 @@ Row = dict[int, float]
 _RESPELLED = 6
 # Beyond what the source itself could fill.
 _SPARE_TOKENS = 300
+# A search branches no more once it has taken this many steps for each unit of its width.
+_WIDENING_STEPS = 12
 _WHOLE_NUMBER_POINT = re.compile(rb"(?<=\d)\.0(?!\d)")
 
 
@@ -68,6 +70,20 @@ class Path:
         return _WHOLE_NUMBER_POINT.sub(b"", self.output + self.forced.encode())
 
 
+@dataclass(frozen=True)
+class _Branch:
+    """A token that a path could go on with, among those that the grammar allows there."""
+
+    path: Path
+    token: int
+    allowed: Row
+    regret: float
+
+    @property
+    def logprob(self) -> float:
+        return self.path.logprob + self.allowed[self.token]
+
+
 def log_sum(logprobs: list[float]) -> float:
     top = max(logprobs)
     return top + math.log(sum(math.exp(logprob - top) for logprob in logprobs))
@@ -94,34 +110,32 @@ class Beam:
         self, prompt: Prompt, start: Path, width: int, margin: float, until: Callable[[str], object] = lambda _: False
     ) -> Task[list[Path]]:
         """The paths that end the grammar, or whose text meets `until`, best first. None has more regret than `margin`."""
-        live, ended, seen = [start], list[Path](), dict[bytes, float]()
+        live, ended, seen, spent = [start], list[Path](), dict[bytes, float](), 0
         while True:
             ended += [path for path in live if path.walker.is_complete or until(path.text + path.forced)]
             if not (live := [path for path in live if path not in ended and not self._runs_on(prompt, path)]):
                 return sorted(ended, key=lambda path: path.regret)
-            branches, live = (yield from self._branches(prompt, live, margin)), []
-            # The beam narrows as paths end.
-            room = max(width - len(ended) // 2, 0)
-            best = max(
-                [path.logprob for path in ended] + [path.logprob + row[t] for _, path, t, row in branches], default=0
-            )
-            for regret, path, token, allowed in sorted(branches, key=lambda branch: branch[0]):
-                if regret > margin or (regret and len(live) >= room):
-                    break
-                # Where the grammar refuses all that the model wants, what is left is alike and worthless.
-                if regret and path.logprob + allowed[token] < best - 2 * margin:
+            spent += len(live)
+            branches = yield from self._branches(prompt, live, margin if spent <= _WIDENING_STEPS * width else 0.0)
+            best = max(branch.logprob for branch in (*ended, *branches)) if branches else 0.0
+            live = []
+            for branch in sorted(branches, key=lambda branch: branch.regret):
+                # The beam narrows as paths end. And where the grammar refuses all that the model wants, one is enough.
+                is_spare = len(live) >= width - len(ended) // 2 or branch.logprob < best - 2 * margin
+                if branch.regret and (branch.regret > margin or is_spare):
                     continue
-                longer = self._extended(replace(path, regret=regret), token, allowed, self._row(prompt, path))
-                if longer and (longer.meaning == path.meaning or regret < seen.get(longer.meaning, math.inf)):
-                    seen[longer.meaning] = regret
-                    live += [longer] if all(other.meaning != longer.meaning for other in live) else []
+                if not (path := self._extended(branch, prompt)) or any(path.meaning == o.meaning for o in live):
+                    continue
+                if path.meaning == branch.path.meaning or path.regret < seen.get(path.meaning, math.inf):
+                    seen[path.meaning] = path.regret
+                    live.append(path)
 
     def _runs_on(self, prompt: Prompt, path: Path) -> bool:
         room = min(_SPARE_TOKENS + len(self._source.encode()), self._context_size - len(prompt.tokens) - 1)
         return bool(path.steps) and (len(path.tokens) >= room or is_looping(path.text, self._source))
 
-    def _branches(self, prompt: Prompt, paths: list[Path], margin: float) -> Task[list[tuple[float, Path, int, Row]]]:
-        """Each token that a path may go on with: the regret of taking it, and its allowed rivals."""
+    def _branches(self, prompt: Prompt, paths: list[Path], margin: float) -> Task[list[_Branch]]:
+        """Each path's best allowed token, and those within `margin` of it."""
         prefixes = [prefix for path in paths if (prefix := (*prompt.tokens, *path.tokens)) not in self._rows]
         rows = yield from peek([Peek(list(prefix), keep=prompt.keep) for prefix in prefixes])
         self._rows |= {prefix: row for prefix, (row,) in zip(prefixes, rows, strict=True)}
@@ -130,7 +144,7 @@ class Beam:
             allowed = self._allowed(path, self._row(prompt, path)) or (yield from self._any_allowed(prompt, path))
             best = max(allowed.values(), default=0.0)
             near = {token: best - logprob for token, logprob in allowed.items() if best - logprob <= margin}
-            branches += [(path.regret + gap, path, token, allowed) for token, gap in near.items()]
+            branches += [_Branch(path, token, allowed, path.regret + gap) for token, gap in near.items()]
         return branches
 
     def _row(self, prompt: Prompt, path: Path) -> Row:
@@ -171,7 +185,8 @@ class Beam:
         best = np.argsort(-scored.candidates)[:32].tolist()
         return {int(passed[i]): float(scored.candidates[i]) for i in best if self._is_text(path, int(passed[i]))}
 
-    def _extended(self, path: Path, token: int, allowed: Row, row: Row) -> Path | None:
+    def _extended(self, branch: _Branch, prompt: Prompt) -> Path | None:
+        path, token, allowed, row = branch.path, branch.token, branch.allowed, self._row(prompt, branch.path)
         piece, favourite = self._vocabulary.piece, next(iter(row))
         is_refused = favourite not in allowed and row[favourite] > max(allowed.values())
         step = Step(
@@ -182,7 +197,9 @@ class Beam:
             alike=log_sum([logprob for other, logprob in allowed.items() if piece(other)[:1] == piece(token)[:1]]),
             refused=piece(favourite).decode(errors="replace") if is_refused else None,
         )
-        longer = self._appended(replace(path, judge=path.judge.clone(), steps=(*path.steps, step)), [token])
+        longer = self._appended(
+            replace(path, judge=path.judge.clone(), steps=(*path.steps, step), regret=branch.regret), [token]
+        )
         return longer and self._with_forced(longer)
 
     def _appended(self, path: Path, tokens: list[int]) -> Path | None:

@@ -14,13 +14,13 @@ from .hypotheses import Hypothesis, read_hypothesis
 from .writing import Writer
 
 # Paths at once, and the most regret that one may have, in nats.
-_NAME_WIDTH, _NAME_MARGIN = 4, 7.0
-_WIDTH, _COMPOSED_WIDTH, _MARGIN = 4, 2, 7.0
+_WIDTH, _SECOND_WIDTH, _MARGIN = 3, 2, 4.5
 # The log-probability of a name that the beam did not reach.
-UNREACHED = -12.0
+UNREACHED = -8.0
 # What a unit of retrieval's score is worth beside the model's log-probability, in picking the functions to fill.
 _RETRIEVAL_NATS = 16.0
-_MOST_FILLED, _FILL_MARGIN = 2, 4.0
+# A second function is filled if it is within this many nats of the first.
+_FILL_MARGIN = 3.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,7 @@ class Filling:
 @dataclass(frozen=True)
 class Found:
     # The log-probability of each name that the model gave to the list, and under None that of declining.
+    # Empty, if it was not asked.
     names: Mapping[str | None, float] = field(default_factory=dict)
     fillings: tuple[Filling, ...] = ()
 
@@ -47,22 +48,17 @@ class Search:
         self._vocabulary, self._prompts, self._grammar, self._source = engine.vocabulary, prompts, grammar, source
         self._beam = Beam(grammar, engine.vocabulary, source, engine.context_size)
 
-    def run(
-        self, scores: Sequence[tuple[Function, float]], by_scores: bool = False, insist: bool = False
-    ) -> Task[Found]:
-        """`scores` are retrieval's. With `by_scores` they alone choose. With `insist`, a call is valid."""
+    def run(self, scores: Sequence[tuple[Function, float]], ask: bool = True, insist: bool = False) -> Task[Found]:
+        """`scores` are retrieval's. Without `ask`, the model is not shown the list. With `insist`, a call is valid."""
         scores = sorted(scores, key=lambda pair: -pair[1])
-        if by_scores:
-            names: dict[str | None, float] = {f.name: _RETRIEVAL_NATS * (score - scores[0][1]) for f, score in scores}
-        else:
-            names = yield from self._names([function for function, _ in scores])
+        names = (yield from self._names([function for function, _ in scores])) if ask else {}
         worth = [(names.get(f.name, UNREACHED) + _RETRIEVAL_NATS * score, f) for f, score in scores]
-        worth.sort(key=lambda pair: -pair[0])
-        chosen = [function for value, function in worth[:_MOST_FILLED] if value > worth[0][0] - _FILL_MARGIN]
+        (most, first), *others = sorted(worth, key=lambda pair: -pair[0])
         # A model that is sure of the wrong name would otherwise hide retrieval's favourite from the ranker.
-        chosen += [] if scores[0][0] in chosen else [scores[0][0]]
-        fillings = yield from together(self._fill(function, insist and function is chosen[0]) for function in chosen)
-        return Found(names, tuple(fillings))
+        rivals = [scores[0][0], *(function for value, function in others if value > most - _FILL_MARGIN)]
+        second = [function for function in rivals if function is not first][:1]
+        fills = [self._fill(first, _WIDTH, insist), *(self._fill(function, _SECOND_WIDTH) for function in second)]
+        return Found(names, tuple((yield from together(fills))))
 
     def _head(self, name: str) -> str:
         form = self._prompts.form
@@ -77,28 +73,26 @@ class Search:
 
         start, names = self._beam.begin("root"), dict[str | None, float]()
         prompt = self._prompts.to_choose(functions)
-        for path in (yield from self._beam.search(prompt, start, _NAME_WIDTH, _NAME_MARGIN, head_of)) if start else ():
+        for path in (yield from self._beam.search(prompt, start, _WIDTH, _MARGIN, head_of)) if start else ():
             if head := head_of(path.text + path.forced):
                 names.setdefault(heads[head], sum(step.logprob - step.allowed for step in path.steps))
         return names
 
-    def _fill(self, function: Function, insist: bool) -> Task[Filling]:
+    def _fill(self, function: Function, width: int, insist: bool = False) -> Task[Filling]:
         prompt = self._prompts.to_fill(function)
         hypotheses, call_logprob = yield from both(
-            self._hypotheses(function, prompt), self._call_logprob(function, prompt)
+            self._hypotheses(function, prompt, width), self._call_logprob(function, prompt)
         )
         if insist and all(function.compiled.violation(hypothesis.values) for hypothesis in hypotheses):
             hypotheses = [(yield from self._insisted(function, prompt))]
         return Filling(function, prompt, tuple(hypotheses), call_logprob)
 
-    def _hypotheses(self, function: Function, prompt: Prompt) -> Task[list[Hypothesis]]:
+    def _hypotheses(self, function: Function, prompt: Prompt, width: int) -> Task[list[Hypothesis]]:
         """Each alternative of the root is searched by itself, so that composed values never crowd out copied ones."""
         found: dict[str, Hypothesis] = {}
         for rule in self._grammar.alternatives:
             if start := self._start(rule, function):
-                for path in (
-                    yield from self._beam.search(prompt, start, _COMPOSED_WIDTH if found else _WIDTH, _MARGIN)
-                ):
+                for path in (yield from self._beam.search(prompt, start, _SECOND_WIDTH if found else width, _MARGIN)):
                     with suppress(ValueError, RecursionError):
                         hypothesis = read_hypothesis(function, self._prompts.form, path.text, path.steps)
                         found.setdefault(repr(hypothesis.values), hypothesis)
