@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..engine.vocabulary import Vocabulary
-from ..ranking.ranker import Answer, Kept
+from ..ranking.answers import Answer, Kept
 from .pipeline import Trace
 
 _SHOWN = 5

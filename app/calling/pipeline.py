@@ -9,8 +9,9 @@ from ..conversation import Call, Request
 from ..dialects.prompts import PromptFormat
 from ..engine.jobs import Task
 from ..grammar import Grammar, request_grammar
+from ..ranking.answers import Ranking
 from ..ranking.evidence import Evidence
-from ..ranking.ranker import Ranking, rank
+from ..ranking.ranker import rank
 from ..search.search import Search
 from .options import Options
 from .preparing import plan_for, shortlisted, with_room, with_votes

@@ -11,7 +11,7 @@ from ..conversation import Call
 from ..errors import CallError
 from ..mentions import english
 from ..mentions.words import spaced
-from ..ranking.ranker import Answer
+from ..ranking.answers import Answer
 from .options import Options
 from .pipeline import Trace
 from .result import Edit, Result

@@ -1,4 +1,4 @@
-"""The practice data as the pipeline meets it: first calls, later calls, and catalogues of one function."""
+"""The practice data as the pipeline meets it: first calls, later calls, examples, and catalogues of one function."""
 
 import random
 from collections.abc import Iterator
@@ -9,12 +9,13 @@ from ..conversation import Call, Message, Request
 from ..mentions import english
 from ..practice import Exercise, Practice
 from ..ranking.learning import Label
-from ..teaching.example_set import ExampleSet
+from ..teaching.example_set import NO_EXAMPLES, ExampleSet
 from ..teaching.examples import Example
 
-# So many of a catalogue's requests are not searched, to save time. They still serve as examples.
+# So many of a catalogue's requests are not searched, to save time.
 _SET_ASIDE = 30
-_FOLDS = 5
+# Users have few examples or many.
+_EXAMPLE_COUNTS = (12, 60, 260, 260)
 # The shares of requests that are also put to a lone function, and that are asked for a call too many.
 _LONE, _ONE_MORE = 0.2, 0.15
 
@@ -29,14 +30,13 @@ class Drill:
     request: Request
     label: Label
     earlier: tuple[Call, ...] = ()
-    # Other requests of its catalogue.
-    examples: ExampleSet | None = None
+    examples: ExampleSet = NO_EXAMPLES
 
 
 def _later(first: Drill, made: tuple[Call, ...], as_results: bool) -> Drill:
     """After some of its calls: written in this turn, or run, with their results, as an agent's are."""
     label = Label([call for call in first.label.calls if call not in made])
-    drill = replace(first, kind="later", label=label, examples=None)
+    drill = replace(first, kind="later", label=label)
     if not as_results:
         return replace(drill, earlier=made)
     progress = tuple(m for call in made for m in (Message("assistant", calls=(call,)), Message("tool", "Done.")))
@@ -54,20 +54,17 @@ def _variants(first: Drill, exercise: Exercise, chance: random.Random) -> Iterat
         is_kept = calls and chance.random() < 0.6
         function = first.catalog[calls[0].name] if is_kept else chance.choice(list(first.catalog))
         label = first.label if any(call.name == function.name for call in calls) else Label()
-        yield replace(first, kind="lone", catalog=Catalog([function]), label=label, examples=None)
+        yield replace(first, kind="lone", catalog=Catalog([function]), label=label)
 
 
-def drills(practice: Practice, set_aside: int = _SET_ASIDE) -> Iterator[Drill]:
+def drills(practice: Practice) -> Iterator[Drill]:
     chance = random.Random(practice.name)
     exercises = chance.sample(practice.exercises, len(practice.exercises))
-    folds = [
-        ExampleSet(Example(e.request, e.calls) for i, e in enumerate(exercises) if i % _FOLDS != fold and not e.missing)
-        for fold in range(_FOLDS)
-    ]
-    for number, exercise in list(enumerate(exercises))[set_aside:]:
+    log = random.Random(0).sample([Example(line.request, line.calls) for line in practice.log], len(practice.log))
+    taught = [ExampleSet(log[:count]) for count in _EXAMPLE_COUNTS]
+    for number, exercise in enumerate(exercises[_SET_ASIDE:]):
         label = Label(exercise.calls, exercise.missing)
-        first = Drill(
-            practice.name, exercise.kind, practice.catalog, exercise.request, label, (), folds[number % _FOLDS]
-        )
-        yield first
+        yield (first := Drill(practice.name, exercise.kind, practice.catalog, exercise.request, label))
         yield from _variants(first, exercise, chance)
+        if log:
+            yield replace(first, examples=taught[number % len(taught)])

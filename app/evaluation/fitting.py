@@ -1,7 +1,7 @@
 """Fits a profile: the pipeline is run on the practice data, and the features' weights are learned from its traces."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,13 @@ from ..calling.pipeline import decide
 from ..calling.runtime import Runtime
 from ..errors import CallError, ModelError
 from ..ranking import features
-from ..ranking.evidence import Evidence
-from ..ranking.learning import Case, Label, labelled, learn, loss
+from ..ranking.learning import Case, labelled, learn, loss
 from ..ranking.outcomes import Outcomes
 from ..ranking.profile import Profile
 from ..ranking.registry import FEATURES, Vector
 from .drills import Drill, drills
 
 _FOLDS = 4
-# A catalogue with more requests than this is of spoken commands. There are few of those, so none is left out.
-_LARGE = 60
 
 
 @dataclass(frozen=True)
@@ -31,31 +28,26 @@ class Observed:
 
 
 def chosen_drills(every: int) -> list[Drill]:
-    """Those of each large catalogue, and of every so many of the others."""
+    """Those of one catalogue in so many. The few that have a log are taken twice as often."""
     read = [practice.read_practice(path) for path in practice.FILES]
-    large, small = ([one for one in read if (len(one.exercises) > _LARGE) == size] for size in (True, False))
-    return [drill for one in [*large[:: max(every // 2, 1)], *small[every - 1 :: every]] for drill in drills(one)]
+    logged, others = [one for one in read if one.log], [one for one in read if not one.log]
+    return [drill for one in [*logged[:: max(every // 2, 1)], *others[every - 1 :: every]] for drill in drills(one)]
 
 
 def observe(runtime: Runtime, given: Sequence[Drill], step: Callable[[], None] = lambda: None) -> Iterator[Observed]:
-    """A drill that has examples counts twice: without them, and with them."""
     # The search does not depend on the profile, and the one in use may be the stale one that is being replaced.
     runtime.profile = Profile(dict.fromkeys(FEATURES, 0.0))
-    tasks = (decide(runtime, drill.request, drill.catalog, Options(), drill.earlier) for drill in given)
+    tasks = (
+        decide(runtime, drill.request, drill.catalog, Options(examples=drill.examples), drill.earlier)
+        for drill in given
+    )
     for index, pending in runtime.engine.run_all(tasks):
         drill = given[index]
         step()
         if isinstance(pending.error, CallError):  # such as a prompt that this model's context does not hold
             continue
-        seen = [pending.result().evidence]
-        if drill.examples:
-            embedder = runtime.index(drill.catalog, drill.request.text).embedder
-            seen.append(replace(seen[0], examples=drill.examples.neighbours(drill.request, embedder)))
-        yield from (Observed(drill.catalogue, case) for case in _cases(seen, drill.label))
-
-
-def _cases(seen: Iterable[Evidence], label: Label) -> Iterator[Case]:
-    return filter(None, (labelled(Outcomes.of(evidence), label) for evidence in seen))
+        if case := labelled(Outcomes.of(pending.result().evidence), drill.label):
+            yield Observed(drill.catalogue, case)
 
 
 def held_out_loss(observed: Sequence[Observed], kept: Vector | float = 1.0) -> float:

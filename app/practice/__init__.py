@@ -1,7 +1,8 @@
 """The project's own training data: catalogues with labelled requests, all model-written and model-labelled.
 
 A file's first line is {"functions": […]}. Each other line has "prompt", "kind" and "calls" (none, for a decline), and
-may have "history", "context" and "now". A call with "missing" lacks those required values.
+may have "history", "context" and "now". A call with "missing" lacks those required values. Lines of the kind
+"log" repeat each other as real traffic does, and serve as a user's examples.
 """
 
 import json
@@ -28,6 +29,7 @@ class Practice:
     name: str
     catalog: Catalog
     exercises: list[Exercise]
+    log: list[Exercise]
 
 
 def read_practice(path: Path) -> Practice:
@@ -41,7 +43,8 @@ def read_practice(path: Path) -> Practice:
         )
         for row in rows
     ]
-    return Practice(path.stem, Catalog(first["functions"]), exercises)
+    own, log = ([one for one in exercises if (one.kind == "log") == is_log] for is_log in (False, True))
+    return Practice(path.stem, Catalog(first["functions"]), own, log)
 
 
 def fingerprint() -> str:

@@ -62,6 +62,10 @@ class FunctionEvidence:
     def parameters(self) -> dict[str, Parameter]:
         return {parameter.name: parameter for parameter in parameters_of(self.listed.function)}
 
+    @property
+    def required(self) -> tuple[str, ...]:
+        return tuple(name for name, parameter in self.parameters.items() if parameter.required)
+
     @cached_property
     def summary_terms(self) -> set[str]:
         return set(terms(summary(self.listed.function)))

@@ -10,7 +10,7 @@ from ..retrieval.shortlist import unanswered
 from ..search.search import UNREACHED
 from ..teaching.usage import NO_PARAMETER, plain_words, spelling, words_around
 from .evidence import ArgumentEvidence, Evidence, FunctionEvidence, HypothesisEvidence
-from .registry import feature
+from .registry import FEATURES, feature
 
 A, F, H = ArgumentEvidence, FunctionEvidence, HypothesisEvidence
 _USUAL_CLOSENESS = 0.4

@@ -2,17 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..conversation import Call
-from .evidence import FunctionEvidence, HypothesisEvidence
+from .evidence import ArgumentEvidence
 from .outcomes import Mask, Outcomes, log_weights
 from .registry import Vector
 
-_STEPS, _RATE = 400, 0.1
+_STEPS, _RATE = 200, 0.15
 # How hard the weights are pulled towards 0.
 _DECAY = 0.5
 
@@ -49,48 +50,33 @@ def same_value(first: Any, second: Any) -> bool:
     return bool(first == second) and isinstance(first, bool) == isinstance(second, bool)
 
 
-def _right_moves(subject: HypothesisEvidence, call: Call, missing: Sequence[str]) -> list[tuple[bool, bool]] | None:
-    """For each argument, whether keeping it and whether dropping it is right. None, if no subset is."""
-    wanted, moves = call.parameters, []
-    for evidence in subject.arguments:
-        name, value, notes = evidence.argument.name, evidence.argument.value, evidence.parameter.node.notes
-        if missing:
-            # It is enough to ask for the right thing.
-            moves.append(
-                (
-                    name not in missing and not evidence.refusal,
-                    name in missing or not evidence.parameter.required or not same_value(value, wanted.get(name)),
-                )
-            )
-        else:
-            is_right = name in wanted and same_value(value, wanted[name]) and not evidence.refusal
-            moves.append(
-                (
-                    is_right,
-                    name not in wanted
-                    or ("default" in notes and wanted[name] == notes["default"] and not evidence.parameter.required),
-                )
-            )
-    has_all = missing or wanted.keys() <= subject.hypothesis.values.keys()
-    return moves if has_all and all(map(any, moves)) else None
+def _right_moves(evidence: ArgumentEvidence, call: Call, missing: Sequence[str]) -> tuple[bool, bool]:
+    """Whether keeping the argument is right, and whether dropping it is."""
+    name, parameter = evidence.argument.name, evidence.parameter
+    is_right = name in call.parameters and same_value(evidence.argument.value, call.parameters[name])
+    if missing:
+        # It is enough to ask for the right thing, and not for what the request gives.
+        return name not in missing and not evidence.refusal, not (is_right and parameter.required)
+    notes = parameter.node.notes
+    is_default = not parameter.required and "default" in notes and call.parameters.get(name) == notes["default"]
+    return is_right and not evidence.refusal, name not in call.parameters or is_default
 
 
 def labelled(outcomes: Outcomes, label: Label) -> Case | None:
     """None, if the right function is not on the shortlist."""
-    rows = np.zeros(len(outcomes.subjects), bool)
+    rows = np.zeros(len(outcomes.rows), bool)
     keep, drop = (np.ones(len(outcomes.arguments), bool) for _ in range(2))
-    for row, subject in enumerate(outcomes.subjects):
-        for call in label.calls if isinstance(subject, HypothesisEvidence) else ():
-            if call.name == subject.function.name and (moves := _right_moves(subject, call, label.missing)) is not None:
-                rows[row], own = True, outcomes.owners == row
+    for (place, row), call in product(enumerate(outcomes.rows), label.calls):
+        if row.hypothesis and row.hypothesis.function.name == call.name:
+            moves = [_right_moves(argument, call, label.missing) for argument in row.hypothesis.arguments]
+            has_all = label.missing or call.parameters.keys() <= row.hypothesis.hypothesis.values.keys()
+            if has_all and all(map(any, moves)):
+                rows[place], own = True, outcomes.owners == place
                 keep[own], drop[own] = np.array(moves, bool).reshape(-1, 2).T
     if not rows.any():
-        names = {call.name for call in label.calls}
-        rows[:] = [
-            subject.name in names if isinstance(subject, FunctionEvidence) else not (subject or names)
-            for subject in outcomes.subjects
-        ]
-    case = Case(outcomes.rows, outcomes.argument_rows, outcomes.owners, outcomes.keepable, rows, keep, drop)
+        names = {call.name for call in label.calls} or {None}
+        rows[:] = [not row.hypothesis and (row.function and row.function.name) in names for row in outcomes.rows]
+    case = Case(outcomes.features, outcomes.argument_features, outcomes.owners, outcomes.keepable, rows, keep, drop)
     return case if rows.any() else None
 
 
@@ -105,17 +91,24 @@ class _Batch:
             np.concatenate([getattr(case, name) for case in cases])
             for name in ("rows", "argument_rows", "keepable", "right_rows", "right_to_keep", "right_to_drop")
         )
+        # Each table has the features of some scopes alone, and its other columns are skipped.
+        self._columns, self._argument_columns = (np.flatnonzero(t.any(0)) for t in (self.rows, self._argument_rows))
+        self.width = self.rows.shape[1]
+        self.rows, self._argument_rows = self.rows[:, self._columns], self._argument_rows[:, self._argument_columns]
         self._everything = (np.ones(len(self.rows), bool), keepable, np.ones(len(keep), bool))
         self._right = (right_rows, keep, drop)
 
     def _expected(self, weights: Vector, rows: Mask, keep: Mask, drop: Mask) -> tuple[float, Vector]:
         """The log of the summed weight of these outcomes, and their mean features, each added up over the cases."""
-        gains = self._argument_rows @ weights
-        logs = np.where(rows, log_weights(self.rows @ weights, gains, self._owners, keep, drop), -np.inf)
+        gains = self._argument_rows @ weights[self._argument_columns]
+        logs = np.where(rows, log_weights(self.rows @ weights[self._columns], gains, self._owners, keep, drop), -np.inf)
         totals = np.logaddexp.reduceat(logs, self._firsts)
         shares = np.exp(logs - totals[self._cases])
         kept = np.where(drop, np.exp(-np.logaddexp(0, -gains)), 1.0) * keep
-        return float(totals.sum()), shares @ self.rows + (shares[self._owners] * kept) @ self._argument_rows
+        means = np.zeros(self.width)
+        means[self._columns] = shares @ self.rows
+        means[self._argument_columns] = (shares[self._owners] * kept) @ self._argument_rows
+        return float(totals.sum()), means
 
     def loss(self, weights: Vector) -> tuple[float, Vector]:
         """The negative log-likelihood of the right answers, and its gradient."""
@@ -131,7 +124,7 @@ def loss(cases: Sequence[Case], weights: Vector) -> float:
 def learn(cases: Sequence[Case], kept: Vector | float = 1.0) -> Vector:
     """Maximises the likelihood of the right answers, with Adam. `kept` is 0 for each weight that is to stay 0."""
     batch = _Batch(cases)
-    weights, mean, square = (np.zeros(batch.rows.shape[1]) for _ in range(3))
+    weights, mean, square = (np.zeros(batch.width) for _ in range(3))
     for step in range(1, _STEPS + 1):
         slope = (batch.loss(weights)[1] + _DECAY * weights) * kept
         mean += 0.1 * (slope - mean)

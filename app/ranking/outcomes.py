@@ -6,51 +6,55 @@ Since the arguments add to the score one by one, all their subsets are summed wi
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from . import features  # noqa: F401  (registers them)
 from .evidence import ArgumentEvidence, Evidence, FunctionEvidence, HypothesisEvidence
-from .registry import FEATURES, Vector, measured
+from .features import FEATURES
+from .registry import Vector, measured
 
 Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
-class Outcomes:
-    """A row for the decline, for each function's unfound arguments, and for each hypothesis; and one for each argument."""
+class Row:
+    """With no function, the decline. With no hypothesis, the function's unfound arguments."""
 
-    subjects: list[None | FunctionEvidence | HypothesisEvidence]
-    rows: Vector
+    function: FunctionEvidence | None = None
+    hypothesis: HypothesisEvidence | None = None
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    rows: list[Row]
+    features: Vector
+    # Those of every hypothesis, in the rows' order, each with what keeping it adds, and its row.
     arguments: list[ArgumentEvidence]
-    argument_rows: Vector
-    # The row that each argument belongs to.
+    argument_features: Vector
     owners: NDArray[np.intp]
 
     @classmethod
     def of(cls, evidence: Evidence) -> "Outcomes":
-        subjects: list[FunctionEvidence | HypothesisEvidence | None] = [None]
-        rows, arguments, owners = [measured("decline", evidence)], list[ArgumentEvidence](), list[int]()
+        rows, features = [Row()], [measured("decline", evidence)]
         for function in evidence.functions:
             shared = measured("function", function)
-            subjects.append(function)
-            rows.append(shared + measured("unfound", function))
-            for hypothesis in function.hypotheses:
-                owners += [len(rows) for _ in hypothesis.arguments]
-                arguments += hypothesis.arguments
-                subjects.append(hypothesis)
-                rows.append(shared + measured("hypothesis", hypothesis))
-        argument_rows = np.array([measured("argument", argument) for argument in arguments]).reshape(-1, len(FEATURES))
-        return cls(subjects, np.array(rows), arguments, argument_rows, np.array(owners, np.intp))
+            rows += [Row(function), *(Row(function, hypothesis) for hypothesis in function.hypotheses)]
+            features.append(shared + measured("unfound", function))
+            features += [shared + measured("hypothesis", hypothesis) for hypothesis in function.hypotheses]
+        owned = [(place, a) for place, row in enumerate(rows) if row.hypothesis for a in row.hypothesis.arguments]
+        arguments, owners = [a for _, a in owned], np.array([place for place, _ in owned], np.intp)
+        argument_features = np.array([measured("argument", a) for a in arguments]).reshape(-1, len(FEATURES))
+        return cls(rows, np.array(features), arguments, argument_features, owners)
 
-    @property
+    @cached_property
     def keepable(self) -> Mask:
         return np.array([not argument.refusal for argument in self.arguments], bool)
 
 
 def log_weights(scores: Vector, gains: Vector, owners: NDArray[np.intp], keep: Mask, drop: Mask) -> Vector:
-    """For each row, the log of the summed weight of its subsets in which an argument is kept or dropped as allowed.
+    """For each row, the log of the summed weight of its subsets in which each argument is kept or dropped as allowed.
 
     `gains` is what keeping each argument adds to its row's score.
     """

@@ -11,8 +11,8 @@ import numpy as np
 
 from ..errors import ModelError
 from ..storage.files import read_text, to_json
-from . import features  # noqa: F401  (registers them)
-from .registry import FEATURES, Vector
+from .features import FEATURES
+from .registry import Vector
 
 FORMAT = 1
 
