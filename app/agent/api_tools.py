@@ -14,7 +14,7 @@ from ..storage.documents import read_document
 from . import api_styles
 from .tools import in_time
 
-_MOST_BYTES = 2**20
+_MOST_BYTES = 16 * 2**20
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
 _WRITERS = {
     "path": api_styles.in_path,
@@ -43,7 +43,8 @@ def _placed(operation: Operation, arguments: dict[str, Any]) -> dict[str, dict[s
     """The parameters as they are written, by place and name."""
     placed: dict[str, dict[str, str]] = {place: {} for place in _WRITERS}
     for name, value in arguments.items():
-        slot = operation.slots[name]
+        if not (slot := operation.slots.get(name)):
+            raise ValueError(f"the operation has no parameter {name!r}")
         if slot.place not in _WRITERS or value is None:
             continue
         text = _WRITERS[slot.place](slot.name, value, slot.style)
@@ -75,11 +76,16 @@ def _content(operation: Operation, body: Any) -> dict[str, Any]:
     raise ValueError(f"an object cannot be sent as {kind}")
 
 
+def checked_base_url(path: Path, base_url: str | None) -> str:
+    # The file's own `servers` are not used: a file is not to decide where requests, and keys, are sent.
+    if not base_url or not re.fullmatch(r"https?://[^/?#\s]+[^?#\s]*", base_url):
+        raise InputError(f"{path}: needs the API's base URL, such as --base-url http://127.0.0.1:8080")
+    return base_url.rstrip("/")
+
+
 class ApiTools:
     def __init__(self, path: Path, base_url: str | None, headers: Mapping[str, str] | None = None) -> None:
-        # The file's own `servers` are not used: a file is not to decide where requests, and keys, are sent.
-        if not base_url or not re.fullmatch(r"https?://[^/?#\s]+[^?#\s]*", base_url):
-            raise InputError(f"{path}: needs the API's base URL, such as --base-url http://127.0.0.1:8080")
+        self._base = checked_base_url(path, base_url)
         self._file, self._document = path, read_document(path)
         if not (isinstance(self._document, dict) and is_openapi(self._document)):
             raise InputError(f"{path}: is not an OpenAPI file")
@@ -95,14 +101,14 @@ class ApiTools:
         self._operations: dict[str, Operation] = {}
         self._headers = httpx2.Headers(headers, "utf-8")
         self._cookies = [pair.strip() for pair in self._headers.pop("Cookie", "").split(";") if pair.strip()]
-        self._base, self._client = base_url.rstrip("/"), httpx2.Client()
+        self._client = httpx2.Client()
 
     def load(self, names: Collection[str]) -> Catalog:
         supplied = {("header", name) for name in self._headers}
         supplied |= {("cookie", pair.partition("=")[0]) for pair in self._cookies}
         try:
             read = [read_operation(self._document, e, supplied) for e in self._endpoints if e.name in names]
-            self._operations = {entry["name"]: operation for entry, operation in read}
+            self._operations |= {entry["name"]: operation for entry, operation in read}
             return Catalog(entry for entry, _ in read)
         except DefinitionError as error:
             raise DefinitionError(f"{self._file}: {error}") from error
@@ -133,6 +139,8 @@ class ApiTools:
         except (httpx2.HTTPError, httpx2.InvalidURL, ValueError, LookupError) as error:
             return f"Error: {error or type(error).__name__}"
         text = data.decode(response.encoding or "utf-8", "replace")
+        if len(data) > _MOST_BYTES:
+            text += f"\n[cut: the reply is longer than {_MOST_BYTES // 2**20} MiB]"
         return text or "Done." if response.is_success else f"Error: HTTP {response.status_code}. {text}".strip()
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:

@@ -16,7 +16,7 @@ import httpx2
 from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import ToolAnnotations
+from mcp.types import Tool, ToolAnnotations
 
 from ..catalog import Catalog, Function
 from ..errors import DefinitionWarning, InputError
@@ -24,7 +24,7 @@ from ..mentions.mentions import leaves
 from ..storage.documents import read_document
 from .tools import timed_out
 
-_START_SECONDS = 60
+START_SECONDS = 60
 _MOST_PAGES = 1000
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^{}]*))?\}")
 
@@ -78,42 +78,44 @@ def _is_among(leaf: Any, parts: list[str]) -> bool:
     return any(spelling in part for part in parts for spelling in (str(leaf), json.dumps(leaf).strip('"')))
 
 
-def _cause(error: BaseException) -> str:
+def cause(error: BaseException) -> str:
     while isinstance(error, BaseExceptionGroup):
         error = error.exceptions[0]
     return str(error) or type(error).__name__
 
 
 @asynccontextmanager
-async def _connected(server: dict[str, Any]) -> AsyncIterator[Client]:
+async def transport(server: dict[str, Any]) -> AsyncIterator[Any]:
+    """The two streams to a server of an mcpServers file."""
     async with AsyncExitStack() as stack:
-        transport: Any
+        opening: Any
         if "command" in server:
             launch = StdioServerParameters(**{k: server[k] for k in ("command", "args", "env", "cwd") if k in server})
-            transport = stdio_client(launch, sys.__stderr__ or stack.enter_context(Path(os.devnull).open("w")))  # noqa: SIM115
+            opening = stdio_client(launch, sys.__stderr__ or stack.enter_context(Path(os.devnull).open("w")))  # noqa: SIM115
         else:
             http = httpx2.AsyncClient(headers=server.get("headers"), timeout=httpx2.Timeout(30, read=None))
-            transport = streamable_http_client(server["url"], http_client=await stack.enter_async_context(http))
-        yield await stack.enter_async_context(Client(transport, read_timeout_seconds=_START_SECONDS))
+            opening = streamable_http_client(server["url"], http_client=await stack.enter_async_context(http))
+        yield await stack.enter_async_context(opening)
 
 
-def _disconnect(stack: ExitStack) -> None:
-    with suppress(Exception):  # a server that has died cannot be closed politely
-        stack.close()
+async def list_tools(client: Client) -> list[Tool]:
+    """Every page of them."""
+    tools: list[Tool] = []
+    cursor = None
+    for _ in range(_MOST_PAGES if client.server_capabilities.tools else 0):
+        page = await client.list_tools(cursor=cursor)
+        tools += page.tools
+        if not (cursor := page.next_cursor):
+            break
+    if cursor:
+        raise InputError(f"its list of tools is longer than {_MOST_PAGES} pages")
+    return tools
 
 
-class McpTools:
-    def __init__(self, name: str, server: dict[str, Any]) -> None:
-        stack = ExitStack()
-        # Also at exit, if nobody closes it: any later, the portal would wait for ever on its frozen thread.
-        self._disconnect = weakref.finalize(self, _disconnect, stack)
-        try:
-            self._portal = stack.enter_context(start_blocking_portal())
-            self._client = stack.enter_context(self._portal.wrap_async_context_manager(_connected(server)))
-            listed = self._portal.call(self._list)
-        except Exception as error:  # the SDK raises its own errors, its transports', and groups of them
-            self.close()
-            raise InputError(f"MCP server {name!r} cannot be used: {_cause(error)}") from error
+class McpListing:
+    """The tools that a server has listed."""
+
+    def __init__(self, name: str, listed: list[Tool]) -> None:
         self._name, self._tools = name, {tool.name: tool for tool in listed}
         self.names = list(self._tools)
         hints = {tool.name: tool.annotations or ToolAnnotations() for tool in listed}
@@ -136,17 +138,26 @@ class McpTools:
             warnings.warn(f"MCP server {self._name!r} has no usable tool", DefinitionWarning, stacklevel=2)
         return Catalog(usable)
 
-    async def _list(self) -> list[Any]:
-        tools: list[Any] = []
-        cursor = None
-        for _ in range(_MOST_PAGES if self._client.server_capabilities.tools else 0):
-            page = await self._client.list_tools(cursor=cursor)
-            tools += page.tools
-            if not (cursor := page.next_cursor):
-                break
-        if cursor:
-            raise InputError(f"its list of tools is longer than {_MOST_PAGES} pages")
-        return tools
+
+def _disconnect(stack: ExitStack) -> None:
+    with suppress(Exception):  # a server that has died cannot be closed politely
+        stack.close()
+
+
+class McpTools(McpListing):
+    def __init__(self, name: str, server: dict[str, Any]) -> None:
+        stack = ExitStack()
+        # Also at exit, if nobody closes it: any later, the portal would wait for ever on its frozen thread.
+        self._disconnect = weakref.finalize(self, _disconnect, stack)
+        try:
+            self._portal = stack.enter_context(start_blocking_portal())
+            client = Client(transport(server), read_timeout_seconds=START_SECONDS)
+            self._client = stack.enter_context(self._portal.wrap_async_context_manager(client))
+            listed = self._portal.call(list_tools, self._client)
+        except Exception as error:  # the SDK raises its own errors, its transports', and groups of them
+            self.close()
+            raise InputError(f"MCP server {name!r} cannot be used: {cause(error)}") from error
+        super().__init__(name, listed)
 
     async def _call(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         with anyio.move_on_after(timeout):
@@ -157,7 +168,7 @@ class McpTools:
         try:
             return str(self._portal.call(self._call, name, arguments, timeout))
         except Exception as error:
-            return f"Error: the tool's server failed: {_cause(error)}"
+            return f"Error: the tool's server failed: {cause(error)}"
 
     def close(self) -> None:
         self._disconnect()

@@ -92,6 +92,7 @@ class ToolFile:
     def __init__(self, path: Path) -> None:
         # Resolved now, since the process may be started again from another working folder.
         self._path, self._file = path, path.resolve()
+        self._turn = threading.Lock()
         self._offers = self._start()
         if not self._offers:
             self.close()
@@ -125,6 +126,15 @@ class ToolFile:
         return answer
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
+        """One call at a time, since the process answers in the order that it was asked."""
+        if not self._turn.acquire(timeout=timeout):
+            return f"Error: the tool was not run: another tool of its file was still running after {timeout:g} s."
+        try:
+            return self._run(name, arguments, timeout)
+        finally:
+            self._turn.release()
+
+    def _run(self, name: str, arguments: dict[str, Any], timeout: float) -> str:
         observation = "Error: the tool's process died."
         try:
             if self._calls.closed:

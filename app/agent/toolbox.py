@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,14 @@ def matching(patterns: Iterable[str], names: Collection[str], option: str) -> se
     return found
 
 
+def public_names(sources: Sequence[tuple[str, Collection[str]]]) -> list[dict[str, str]]:
+    """For each label and its tools, what they are called among the others: a shared name becomes LABEL_NAME."""
+    counts = Counter(own for _, names in sources for own in names)
+    return [{own: f"{label}_{own}" if label and counts[own] > 1 else own for own in names} for label, names in sources]
+
+
 class Toolbox:
-    """Opens the sources, and loads the tools that `only` matches. A name that two sources share becomes LABEL_NAME."""
+    """Opens the sources, and loads the tools that `only` matches."""
 
     def __init__(
         self,
@@ -53,11 +59,7 @@ class Toolbox:
 
     def _load(self, only: Iterable[str] | None) -> Catalog:
         # Names are settled first, so that a tool is called the same whichever others are left out.
-        counts = Counter(own for _, source in self._sources for own in source.names)
-        renamings = [
-            {own: f"{label}_{own}" if label and counts[own] > 1 else own for own in source.names}
-            for label, source in self._sources
-        ]
+        renamings = public_names([(label, source.names) for label, source in self._sources])
         offered = {name for renamed in renamings for name in renamed.values()}
         wanted = offered if only is None else matching(only, offered, "--only")
         functions = []

@@ -12,8 +12,8 @@ from ..conversation import outcome_text
 from .marks import is_read_only
 
 
-class Tools(Protocol):
-    """A source of tools. It names them all, and defines only those that are wanted."""
+class Listing(Protocol):
+    """Names all the tools of a source, and defines only those that are wanted."""
 
     names: list[str]
     # Those that are declared to change nothing, and those that may destroy something.
@@ -21,6 +21,10 @@ class Tools(Protocol):
     destructive: frozenset[str]
 
     def load(self, names: Collection[str]) -> Catalog: ...
+
+
+class Tools(Listing, Protocol):
+    """A source of tools."""
 
     def run(self, name: str, arguments: dict[str, Any], timeout: float) -> str: ...
 

@@ -9,7 +9,23 @@ import typer
 
 from ..errors import CallError, GramcallError
 from ..weights.locate import adopt_local_folder
-from . import agent, bench, cache, call, evaluate, grammar, model, review, run, search, serve, teach, terminal, train
+from . import (
+    agent,
+    bench,
+    cache,
+    call,
+    evaluate,
+    grammar,
+    mcp,
+    model,
+    review,
+    run,
+    search,
+    serve,
+    teach,
+    terminal,
+    train,
+)
 
 cli = typer.Typer(
     no_args_is_help=True,
@@ -22,6 +38,7 @@ for command in (run.run, call.call, grammar.grammar, search.search, agent.agent,
     cli.command()(command)
 for teaching in (review.review, teach.examples, teach.tune):
     cli.command()(teaching)
+cli.command()(mcp.mcp)
 cli.command("compare")(train.compare)
 cli.command("eval")(evaluate.evaluate)
 cli.command()(bench.bench)
