@@ -51,6 +51,8 @@ async def call_tool(context, call):
         case "unlock":
             TOOLS.append(tool("refund", "Pay an order back."))
             await (context.session.send_tool_list_changed() if MODE == "legacy" else bus.publish(ToolsListChanged()))
+        case "photograph" if call.arguments:
+            return types.CallToolResult(content=[], structured_content=list(call.arguments))
         case "photograph":
             parts = [types.TextContent(text="blurred " * 5000), types.ImageContent(data="AAAA", mime_type="image/png")]
             return types.CallToolResult(content=parts, structured_content={"iso": 9}, is_error=True, _meta={"lens": 2})

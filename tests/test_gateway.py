@@ -77,11 +77,11 @@ def config(**servers):
 
 
 @asynccontextmanager
-async def gateway(*files, mcp=None, api=(None, None), start_caller=None, tool_timeout=60, **filters):
+async def gateway(*files, mcp=None, api=(None, None), start_caller=None, tool_timeout=60, mode="auto", **filters):
     """In this process, and with no model."""
     directory = Directory(sources_of(files, mcp, *api, {}), **filters)
     server = create_server(Gateway(directory, Runtime(Settings(method="bm25")), start_caller, tool_timeout), 60)
-    async with Client(server) as client:
+    async with Client(server, mode=mode) as client:
         yield client
 
 
@@ -192,6 +192,14 @@ async def test_a_server_may_change_its_tools_hang_and_crash(mode):
         assert "no answer within 3 s" in await run(client, "hang")
         assert "may or may not have run" in await run(client, "crash")
         assert "refund" not in names(await ready(client))
+
+
+@pytest.mark.parametrize(("mode", "given"), [("auto", ["wide"]), ("legacy", {"result": ["wide"]})])
+async def test_structured_content_that_is_no_object_reaches_any_client(mode, given):
+    async with gateway(mcp=config(shop=upstream("shop")), mode=mode) as client:
+        await ready(client)
+        result = await client.call_tool("call_tool", {"name": "photograph", "arguments": {"wide": True}})
+        assert result.structured_content == given
 
 
 async def test_a_server_that_is_down_costs_only_its_own_tools_and_renames_none():

@@ -6,10 +6,11 @@ from importlib.metadata import version
 from typing import Any
 
 import anyio
-from mcp.server import Server
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from mcp.types import INVALID_PARAMS, CallToolRequestParams, CallToolResult, ListToolsResult, Tool, ToolAnnotations
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
 from ..catalog.spellings import compile_schema
 from ..errors import GramcallError
@@ -54,6 +55,13 @@ TOOLS = [
 ]
 
 
+def _for_protocol(result: CallToolResult, protocol: str) -> CallToolResult:
+    """Before 2026-07-28, structured content could only be an object."""
+    if protocol in MODERN_PROTOCOL_VERSIONS or isinstance(result.structured_content, dict | None):
+        return result
+    return result.model_copy(update={"structured_content": {"result": result.structured_content}})
+
+
 def create_server(gateway: Gateway, timeout: float) -> Server[None]:
     """`timeout` is for a search or a draft. The gateway's sources run as long as the server does."""
     schemas = {tool.name: compile_schema(tool.input_schema) for tool in TOOLS}
@@ -70,11 +78,11 @@ def create_server(gateway: Gateway, timeout: float) -> Server[None]:
             return text_result(to_json(data), is_error=False).model_copy(update={"structured_content": data})
         return text_result(f"Error: no answer within {timeout:g} s", is_error=True)
 
-    async def call_tool(_: object, call: CallToolRequestParams) -> CallToolResult:
+    async def call_tool(context: ServerRequestContext[None], call: CallToolRequestParams) -> CallToolResult:
         if call.name not in schemas:
             raise MCPError(INVALID_PARAMS, f"the tools of this server are {', '.join(schemas)}, not {call.name!r:.200}")
         try:
-            return await answer(call.name, call.arguments or {})
+            return _for_protocol(await answer(call.name, call.arguments or {}), context.protocol_version)
         except (GramcallError, OSError) as error:
             return text_result(f"Error: {error}", is_error=True)
 
