@@ -18,6 +18,7 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, syn
             page.keyboard.press("Enter")
             (why := page.get_by_role("button", name="Why").nth(number)).wait_for()
         why.click()
+        page.evaluate("scrollTo(0, 0)")
         page.screenshot(path=sys.argv[1], full_page=True)
     finally:
         server.terminate()

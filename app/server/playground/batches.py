@@ -1,57 +1,79 @@
-"""A prompts file that was dropped on the page: its rows as they are answered, its score, and its download."""
+"""A prompts file that was dropped on the page: its rows as they are answered, and their download."""
 
 import asyncio
 import tempfile
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ...batch.answering import Answering
 from ...batch.journal import Row
 from ...batch.output import write_rows, write_sheet
-from ...calling.caller import finished
+from ...calling.caller import Caller, finished
 from ...catalog import Catalog
 from ...deadline import Deadline
-from ...evaluation.cases import Case, labelled_case
-from ...evaluation.scoring import calls_of, score_calls
+from ...errors import InputError
+from ...evaluation.cases import Case
+from ...evaluation.scoring import calls_of
 from ...storage.prompts import Entry, PromptFile
-from ...teaching.sheet_rows import from_sheet
+from ...teaching.sheet_rows import SETTING
 from ..service import Emit, Service
+from .labels import Labels
 
 _AT_ONCE = 8
-_KEPT = ("context", "history", "now")
 
 
-def _cases(file: PromptFile, catalog: Catalog) -> dict[int, Case]:
-    labelled = (e for e in file if not (e.error or e.get("skip")) and e.fields.keys() & {"name", "calls"})
-    if file.kind == "table":
-        labelled = (Entry(e.index, e.place, e.prompt, from_sheet(e, catalog)) for e in labelled)
-    return {entry.index: labelled_case(entry) for entry in labelled}
+def clock() -> str:
+    """The time that a request with no `now` is read against."""
+    return datetime.now().isoformat(timespec="minutes")
 
 
-async def answer_all(service: Service, file: PromptFile, catalog: Catalog, emit: Emit) -> dict[str, Any]:
-    engine, entries, rows = service.caller.engine, iter(file), dict[int, Row]()
-    cases = await service.prepared(lambda: _cases(file, catalog))
-    await service.prepared(lambda: service.caller.prepare(catalog, requests=len(file)))
-    emit({"total": len(file)})
+def _with_case(entry: Entry, labels: Labels) -> tuple[Entry, Case | None]:
+    try:
+        return entry, labels.case(entry)
+    except InputError as error:
+        return replace(entry, error=str(error)), None
+
+
+def _marks(row: Row, case: Case | None) -> dict[str, Any]:
+    """`right` is about the calls even if they were held back, since the page moves the threshold."""
+    details = row["details"]
+    # No grammar was sampled where an example gave the answer.
+    taught = not details.pop("grammar") and details["status"] in ("ok", "no_match")
+    if not case:
+        return {"taught": taught}
+    right = details["status"] != "failed" and case.is_right(details.get("draft") or calls_of(row["result"]))
+    expected = [{"name": name, "parameters": parameters} for name, parameters in case.calls]
+    return {"taught": taught, "right": right, "expected": expected}
+
+
+async def answer_all(service: Service, file: PromptFile, catalog: Catalog, done: Collection[int], emit: Emit) -> None:
+    """Emits what is known of the batch, and then each row whose index is not in `done`."""
+    labels = await service.prepared(lambda: Labels(file, catalog))
+    entries = await service.prepared(lambda: [_with_case(entry, labels) for entry in file])
+    if not entries:
+        raise InputError(f"{file.name}: holds no prompt")
+    multi = any(case and len(case.calls) > 1 for _, case in entries)
+    caller = Caller.on(service.caller.runtime, None, replace(service.caller.options, multi=multi))
+    await service.prepared(lambda: caller.prepare(catalog, requests=len(file)))
+    emit({"total": len(file), "multi": multi, "threshold": caller.options.floor})
+    answering = Answering(caller, catalog, with_grammars=True)
+    waiting = (pair for pair in entries if pair[0].index not in done)
 
     async def work() -> None:
-        for entry in entries:
-            answering = Answering(service.caller, catalog)
-            pending = engine.submit(answering.task(entry), entries)
+        for entry, case in waiting:
+            pending = caller.engine.submit(answering.task(entry), waiting)
             try:
-                await finished(engine, pending, Deadline(service.timeout))
+                await finished(caller.engine, pending, Deadline(service.timeout))
             except Exception as error:  # it fails alone
                 pending.error = error
-            row = rows[entry.index] = answering.row(entry, pending)
-            right = cases[entry.index].is_right(calls_of(row["result"])) if entry.index in cases else None
-            emit({"row": {**row, "right": right, "setting": {key: entry.get(key) for key in _KEPT if entry.get(key)}}})
+            row = answering.row(entry, pending)
+            asked = {"prompt": entry.prompt, "clock": clock()} | {k: entry.get(k) for k in SETTING if entry.get(k)}
+            emit({"row": {**row, **_marks(row, case), "asked": asked, "own": labels.own(entry)}})
 
     await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
-    if not cases:
-        return {"score": None}
-    report = score_calls(file.name, list(cases.values()), [rows[index] for index in cases], catalog)
-    right = report.figures["wholly right"]
-    return {"score": {"right": right and vars(right), "coverage": [vars(point) for point in report.coverage]}}
 
 
 def exported(rows: list[Row], as_sheet: bool) -> bytes:

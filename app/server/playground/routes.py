@@ -2,15 +2,15 @@
 
 import json
 import time
-from collections.abc import AsyncIterator
-from dataclasses import replace
-from functools import lru_cache
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from pydantic_core import to_jsonable_python
 
 from ... import sample
 from ...batch.answering import details_row, result_row
@@ -18,16 +18,17 @@ from ...batch.journal import Row
 from ...calling.explaining import explanation
 from ...calling.pipeline import Trace
 from ...catalog import Catalog
-from ...catalog.catalog import parse_catalog
 from ...conversation import Request as Asked
-from ...engine.jobs import Task
+from ...engine.jobs import T, Task
 from ...storage.files import read_text, to_json
 from ...storage.prompts import PromptFile
 from ..guards import Guards
 from ..refusal import Refusal
 from ..service import Service, json_response
-from .batches import answer_all, exported
+from .batches import answer_all, clock, exported
+from .definitions import catalog_of, checked
 from .notebook import Notebook
+from .takeaway import Takeaway
 
 _PAGES = {path.name: path for path in (Path(__file__).parent / "static").iterdir()}
 _MEDIA_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -38,7 +39,7 @@ _HEADERS = {
 }
 
 
-class _File(BaseModel, frozen=True):
+class _File(BaseModel):
     name: str
     text: str
 
@@ -46,6 +47,9 @@ class _File(BaseModel, frozen=True):
     def path(self) -> Path:
         """Only its ending and its name are used. Nothing is read from there."""
         return Path(PurePath(self.name).name or "file")
+
+    def catalog(self) -> Catalog:
+        return catalog_of(self.text, self.path)
 
 
 class _WithFunctions(BaseModel):
@@ -60,11 +64,22 @@ class _Call(_WithFunctions):
     multi: bool = False
 
 
+class _Copy(_Call):
+    url: str
+
+
 class _Batch(_WithFunctions):
     prompts: _File
+    done: set[int] = set()
 
 
 class _Correction(_WithFunctions):
+    example: dict[str, Any]
+    clock: str | None = None
+
+
+class _Restoring(BaseModel):
+    number: Annotated[int, Field(ge=0)]
     example: dict[str, Any]
 
 
@@ -78,74 +93,107 @@ class _Export(BaseModel):
     sheet: bool
 
 
-@lru_cache(maxsize=4)
-def _catalog(file: _File) -> Catalog:
-    return parse_catalog(file.text, file.path)
+@dataclass(frozen=True)
+class Opening:
+    """The definitions that the page opens on: as they were written, where that is one file."""
+
+    paths: list[Path]
+    file: dict[str, str]
 
 
-def opening_functions(paths: list[Path] | None) -> dict[str, Any]:
-    """The definitions as they were written, where that is one file; and requests to try on them."""
-    catalog, requests = Catalog.load(*(paths or [sample.FUNCTIONS])), [case["prompt"] for case in sample.cases()]
-    first, *others = paths or [sample.FUNCTIONS]
+def opening_functions(paths: list[Path] | None) -> Opening:
+    first, *others = paths = paths or [sample.FUNCTIONS]
+    catalog = Catalog.load(*paths)
     if others or first.is_dir():
-        file = {"name": "functions.json", "text": to_json([f.model_dump(exclude_defaults=True) for f in catalog], 2)}
-    else:
-        file = {"name": first.name, "text": read_text(first)}
-    return {"functions": file, "sample": {"text": read_text(sample.FUNCTIONS), "requests": requests}}
+        text = to_json([function.model_dump(exclude_defaults=True) for function in catalog], 2)
+        return Opening(paths, {"name": "functions.json", "text": text})
+    return Opening(paths, {"name": first.name, "text": read_text(first)})
 
 
 class _Playground:
-    def __init__(self, service: Service, notebook: Notebook, opening: dict[str, Any]) -> None:
+    def __init__(self, service: Service, notebook: Notebook, opening: Opening) -> None:
         self._service, self._notebook, self._opening = service, notebook, opening
 
-    async def _catalog(self, request: Request, file: _File) -> Catalog:
-        return await self._service.outcome(request, lambda: self._service.prepared(lambda: _catalog(file)))
+    async def _prepared(self, request: Request, work: Callable[[], T]) -> T:
+        return await self._service.outcome(request, lambda: self._service.prepared(work))
+
+    def _use_examples(self) -> None:
+        self._notebook.refresh()
+        self._service.caller.options = replace(self._service.caller.options, examples=self._notebook.examples)
 
     async def start(self) -> Response:
-        return json_response(self._opening | {"model": self._service.model})
+        own = {"text": read_text(sample.FUNCTIONS), "requests": [case["prompt"] for case in sample.cases()]}
+        return json_response({"functions": self._opening.file, "sample": own, "model": self._service.model})
 
     async def functions(self, request: Request) -> Response:
-        body = _WithFunctions.model_validate(await self._service.body(request))
-        catalog = await self._catalog(request, body.functions)
-        return json_response([f.as_openai_tool()["function"] | {"examples": f.examples} for f in catalog])
+        file = _WithFunctions.model_validate(await self._service.body(request)).functions
+        return json_response(await self._prepared(request, lambda: checked(file.text, file.path)))
 
-    async def call(self, request: Request) -> Response:
-        service, body = self._service, _Call.model_validate(await self._service.body(request))
-        caller, traces, started = service.caller, list[Trace](), time.perf_counter()
+    async def _answer(self, request: Request, body: _Call) -> dict[str, Any]:
+        service, caller, traces, started = self._service, self._service.caller, list[Trace](), time.perf_counter()
+        asked = Asked.read(body.prompt, body.context, body.history, body.now).with_recent_history()
 
         def task() -> Task[Any]:
-            asked, catalog = Asked.read(body.prompt, body.context, body.history, body.now), _catalog(body.functions)
-            caller.prepare(catalog, [asked.text])
-            return caller.task(asked.with_recent_history(), catalog, traces.append, multi=body.multi)
+            caller.prepare(catalog := body.functions.catalog(), [asked.text])
+            return caller.task(asked, catalog, traces.append, multi=body.multi)
 
         result = await service.outcome(request, lambda: service.run(task))
         why = [explanation(trace, caller.engine.vocabulary) for trace in traces]
-        details = details_row(0, result, time.perf_counter() - started, 0)
-        return json_response({"result": result_row(result, multi=True), "details": details, "why": why})
+        return {
+            "result": result_row(result, multi=True),
+            "details": details_row(0, result, time.perf_counter() - started, 0),
+            "why": to_jsonable_python(why, fallback=lambda scalar: scalar.item()),  # NumPy's, from the ranker
+            # A correction and a copy need the setting as it was read: a long history loses its oldest turns.
+            "read": {"history": body.history[len(body.history) - len(asked.history) :], "clock": clock()},
+        }
+
+    async def call(self, request: Request) -> Response:
+        return json_response(await self._answer(request, _Call.model_validate(await self._service.body(request))))
+
+    async def copy(self, request: Request) -> Response:
+        """With the result that the copies give, since the definitions or the examples may have changed."""
+        body = _Copy.model_validate(await self._service.body(request))
+        self._use_examples()
+        answer = await self._answer(request, body)
+        setting = {key: value for key, value in body.model_dump(include={"context", "history", "now"}).items() if value}
+
+        def texts() -> dict[str, str]:
+            files = self._opening.paths, self._notebook.only_file
+            takeaway = Takeaway(
+                self._service.caller, body.functions.catalog(), body.prompt, setting, body.multi, *files
+            )
+            return takeaway.texts(body.url, "authorization" in request.headers)
+
+        copies = await self._prepared(request, texts)
+        return json_response({"result": answer["result"], "details": answer["details"], "texts": copies})
 
     async def examples(self, request: Request) -> Response:
         service, notebook = self._service, self._notebook
         if request.method == "POST":
             correction = _Correction.model_validate(await service.body(request))
-            notebook.add(correction.example, await self._catalog(request, correction.functions))
+            catalog = await self._prepared(request, correction.functions.catalog)
+            notebook.add(correction.example, catalog, correction.clock)
         elif request.method == "DELETE":
             removal = _Removal.model_validate(await service.body(request))
             notebook.remove(removal.number, removal.prompt)
-        service.caller.options = replace(service.caller.options, examples=notebook.examples)
+        elif request.method == "PUT":
+            restoring = _Restoring.model_validate(await service.body(request))
+            notebook.restore(restoring.number, restoring.example)
+        self._use_examples()
         return json_response({"file": notebook.path and notebook.path.name, "rows": notebook.rows()})
 
     async def batch(self, request: Request) -> Response:
         service, body = self._service, _Batch.model_validate(await self._service.body(request))
-        catalog = await self._catalog(request, body.functions)
+        catalog = await self._prepared(request, body.functions.catalog)
         file = await service.prepared(lambda: PromptFile(body.prompts.path, text=body.prompts.text))
-        parts = service.attend(request, lambda emit: answer_all(service, file, catalog, emit))
+        parts = service.attend(request, lambda emit: answer_all(service, file, catalog, body.done, emit))
         first = await anext(parts)
 
         async def lines() -> AsyncIterator[str]:
             yield json.dumps(first) + "\n"
             try:
                 async for part in parts:
-                    yield json.dumps(part) + "\n"
+                    yield json.dumps(part or {}) + "\n"
             except Exception as error:
                 yield json.dumps({"error": {"message": Refusal.of(error).message}}) + "\n"
 
@@ -170,7 +218,7 @@ async def _index() -> Response:
     return await _page("index.html")
 
 
-def playground_routes(service: Service, guards: Guards, notebook: Notebook, opening: dict[str, Any]) -> APIRouter:
+def playground_routes(service: Service, guards: Guards, notebook: Notebook, opening: Opening) -> APIRouter:
     """The page's own files need no key, since it is the page that asks for one."""
     router, playground = (
         APIRouter(dependencies=[Depends(guards.check_own_page)]),
@@ -180,7 +228,8 @@ def playground_routes(service: Service, guards: Guards, notebook: Notebook, open
     router.get("/")(_index)
     router.get("/playground/static/{name}")(_page)
     router.get("/playground/start", dependencies=keyed)(playground.start)
-    router.api_route("/playground/examples", methods=["GET", "POST", "DELETE"], dependencies=keyed)(playground.examples)
-    for route in (playground.functions, playground.call, playground.batch, playground.export):
+    methods = ["GET", "POST", "PUT", "DELETE"]
+    router.api_route("/playground/examples", methods=methods, dependencies=keyed)(playground.examples)
+    for route in (playground.functions, playground.call, playground.copy, playground.batch, playground.export):
         router.post(f"/playground/{route.__name__}", dependencies=keyed)(route)
     return router

@@ -1,123 +1,158 @@
 // A prompts file: its progress, its rows, and their download.
 
 import { lines, send } from "./api.js";
-import { correct } from "./correct.js";
-import { badge, button, byId, fill, h, problem, table, takeFiles } from "./dom.js";
+import { correct, startingCalls } from "./correct.js";
+import { badge, button, byId, fill, h, link, muted, problem, table, takeFiles } from "./dom.js";
+import { correctionOf } from "./examples.js";
 import { number } from "./json.js";
-import { answerView, confidence } from "./result.js";
-import { scoreView } from "./score.js";
-import { save, state } from "./state.js";
+import { answerView, callsOf, confidence } from "./result.js";
+import { atThreshold, renderScore } from "./score.js";
+import { follow, newId, save, state } from "./state.js";
 
 const PAGE = 200;
 const ORDERS = { none: 0, ascending: 1, descending: -1 };
 let flight = null;
+let error = null;
+let order = "none";
 let shown = PAGE;
 let due = null;
 
-const inOrder = () => state.batch.rows.toSorted((a, b) => a.details.index - b.details.index);
+const threshold = () => number(state.threshold ?? state.batch.threshold);
 
-async function download(sheet) {
-  try {
-    const response = await send("export", { sheet, rows: inOrder().map(({ result, details }) => ({ result, details })) });
-    const link = h("a", { href: URL.createObjectURL(await response.blob()), download: `results.${sheet ? "csv" : "json"}` });
-    link.click();
-    URL.revokeObjectURL(link.href);
-  } catch (error) {
-    state.batch.error = error.message;
-    renderStatus();
-  }
-}
-
-function correctRow(row) {
-  correct(String(row.result.prompt), row.setting, row.result, ({ name, parameters }) => {
-    row.result = { ...row.result, name, parameters };
-    row.details = { index: row.details.index, status: name ? "ok" : "no_match", confidence: 1 };
-    row.corrected = true;
-    render();
+// In the file's order, as the threshold leaves them, each with its id and its correction.
+function currentRows() {
+  return state.batch.rows.toSorted((a, b) => a.details.index - b.details.index).map((row) => {
+    const id = `${state.batch.id}-${row.details.index}`;
+    return { ...atThreshold(row, threshold()), id, example: correctionOf(id, row.asked) };
   });
 }
 
-function rowView(row) {
-  const { result, details, right, corrected } = row;
-  const marks = corrected ? ["corrected"] : [details.status, ...(right === null ? [] : [right ? "right" : "wrong"])];
+function exported({ asked, own, result, details, example }) {
+  const calls = callsOf(example ?? result).map(({ name, parameters }) => ({ name, parameters }));
+  const answer = state.batch.multi ? { calls } : (calls[0] ?? { name: null, parameters: {} });
+  const { status, confidence } = example ? { status: calls.length ? "ok" : "no_match", confidence: 1 } : details;
+  return { result: { prompt: asked.prompt, ...answer, ...own }, details: { status, confidence } };
+}
+
+function complain(message) {
+  error = message;
+  renderStatus();
+}
+
+async function download(sheet) {
+  try {
+    const response = await send("export", { sheet, rows: currentRows().map(exported) });
+    const anchor = h("a", { href: URL.createObjectURL(await response.blob()), download: `results.${sheet ? "csv" : "json"}` });
+    anchor.click();
+    URL.revokeObjectURL(anchor.href);
+  } catch ({ message }) {
+    complain(message);
+  }
+}
+
+function rowView({ id, asked, result, details, expected, right, taught, example }) {
+  const verdict = taught ? "taught" : expected && (right ? "right" : "wrong");
+  const marks = example ? ["corrected"] : [details.status, verdict].filter(Boolean);
+  const edit = () => correct(id, { ...asked, multi: state.batch.multi }, example ? callsOf(example) : startingCalls(result, details));
   return h("tr", {},
-    h("td", {}, String(result.prompt)),
-    h("td", {}, answerView(result, details)),
-    h("td", {}, corrected ? "" : confidence(details)),
-    h("td", {}, h("div", { class: "bar wrap" }, marks.map(badge), button("Correct", () => correctRow(row), { class: "quiet" }))),
+    h("td", {}, String(asked.prompt)),
+    h("td", {}, example ? answerView(example) : answerView(result, details), expected && !right && h("div", { class: "expected" }, muted("Expected:"), answerView({ calls: expected }))),
+    h("td", {}, !example && confidence(details)),
+    h("td", {}, h("div", { class: "bar wrap" }, marks.map(badge), typeof asked.prompt === "string" && link("Correct", edit, `correct-${id}`))),
   );
 }
 
 function renderRows() {
-  const { batch } = state;
-  const rows = inOrder().sort((a, b) => ORDERS[batch.order] * (number(a.details.confidence) - number(b.details.confidence)));
-  const sort = () => {
-    batch.order = { none: "ascending", ascending: "descending", descending: "none" }[batch.order];
-    render();
-    byId("batch-sort").focus();
+  const rows = currentRows().sort((a, b) => ORDERS[order] * (number(a.details.confidence) - number(b.details.confidence)));
+  const onclick = () => {
+    order = { none: "ascending", ascending: "descending", descending: "none" }[order];
+    renderRows();
   };
-  const arrow = { none: "↕", ascending: "↑", descending: "↓" }[batch.order];
-  const heading = h("th", { scope: "col", "aria-sort": batch.order }, button(`Confidence ${arrow}`, sort, { id: "batch-sort", class: "quiet" }));
-  const more = rows.length > shown && button(`Show more of the ${rows.length}`, () => ((shown += PAGE), renderRows()));
+  const arrow = { none: "↕", ascending: "↑", descending: "↓" }[order];
+  const heading = h("th", { scope: "col", "aria-sort": order }, h("button", { id: "batch-sort", class: "quiet", onclick }, `Confidence ${arrow}`));
+  const more = rows.length > shown && button(`Show more of the ${rows.length}`, () => ((shown += PAGE), renderRows()), { id: "batch-more" });
   fill(byId("batch-rows"), rows.length > 0 && h("div", { class: "card" }, table(["Request", "Result", heading, ""], rows.slice(0, shown).map(rowView)), more));
 }
 
-const count = h("span", { class: "muted" });
+const count = h("span", { class: "muted grow" });
 const bar = h("progress", { class: "grow", "aria-label": "Progress" });
 
-function renderCount() {
-  const { name, rows, total } = state.batch;
-  count.textContent = total === null ? name : `${name}: ${rows.length} of ${total}`;
-  total ? Object.assign(bar, { max: total, value: rows.length }) : bar.removeAttribute("value");
+// Cancel, Resume and Run again take one another's place, and so its focus.
+function controls() {
+  const { rows, total } = state.batch;
+  if (flight) return [bar, button("Cancel", () => flight.abort(), { id: "batch-run" })];
+  const resume = rows.length < total && button("Resume", () => run(state.source, state.batch), { id: "batch-run" });
+  const again = button("Run again", () => run({ prompts: state.source.prompts, functions: state.functions }), { id: resume ? "batch-again" : "batch-run" });
+  const downloads = [button("Download JSON", () => download(false), { id: "batch-json" }), button("Download CSV", () => download(true), { id: "batch-csv" })];
+  return [state.source?.id === state.batch.id && [resume, again], rows.length > 0 && downloads];
 }
 
 function renderStatus() {
-  const { rows, error } = state.batch;
-  const downloads = rows.length > 0 && [button("Download JSON", () => download(false)), button("Download CSV", () => download(true))];
-  const controls = flight ? [bar, button("Cancel", () => flight.abort())] : [h("span", { class: "grow" }), downloads];
-  fill(byId("batch-status"), h("div", { class: "bar wrap" }, count, controls), error && h("p", {}, problem(error)));
-  renderCount();
+  fill(byId("batch-status"), state.batch && h("div", { class: "bar wrap" }, count, controls()), error && h("p", {}, problem(error)));
+}
+
+function renderResults() {
+  if (!state.batch) return;
+  const { name, rows, total } = state.batch;
+  count.textContent = `${name}: ${rows.length} of ${total}`;
+  Object.assign(bar, { max: total || 1, value: rows.length });
+  renderScore(rows, threshold());
+  renderRows();
 }
 
 function render() {
   renderStatus();
-  fill(byId("batch-score"), state.batch.score && scoreView(state.batch.score));
-  renderRows();
-  save();
+  renderResults();
 }
 
 // While it runs, the buttons stay as they are, so that they can be pressed.
-function renderSoon() {
+function keepSoon() {
   due ??= setTimeout(() => {
     due = null;
-    renderCount();
-    renderRows();
-    save();
+    save("batch");
+    renderResults();
   }, 250);
 }
 
-const fresh = (name, error) => ({ name, error, rows: [], total: null, order: "none", score: null, running: false });
-
-async function run(prompts) {
+function stop() {
   flight?.abort();
-  const own = (flight = new AbortController());
-  const batch = (state.batch = { ...fresh(prompts.name, null), running: true });
-  render();
+  clearTimeout(due);
+  flight = due = null;
+}
+
+// `source` holds the prompts and the definitions. The batch on the page stays until the server has taken the new one.
+async function run(source, resumed = null) {
+  const own = new AbortController();
+  const parts = lines("batch", { ...source, done: resumed?.rows.map((row) => row.details.index) }, own.signal);
   try {
-    for await (const { row, ...rest } of lines("batch", { functions: state.functions, prompts }, own.signal)) {
-      row ? batch.rows.push(row) : Object.assign(batch, rest);
-      renderSoon();
-    }
-  } catch (error) {
-    batch.error = error.name === "AbortError" ? "Cancelled." : error.message;
+    const { value: about } = await parts.next();
+    stop();
+    [flight, error] = [own, null];
+    state.batch = resumed ?? { ...about, id: newId(), name: source.prompts.name, rows: [] };
+    state.source = { ...source, id: state.batch.id };
+    save("batch", "source");
+    render();
+    for await (const { row } of parts) if (row && flight === own) state.batch.rows.push(row), keepSoon();
+  } catch ({ name, message }) {
+    if (name !== "AbortError") complain(message);
+    else if (flight === own) complain("Cancelled.");
   }
-  batch.running = false;
-  if (flight === own) flight = null;
+  if (flight !== own) return;
+  stop();
+  save("batch");
   render();
 }
 
 export function startBatch() {
-  takeFiles(byId("batch-drop"), byId("batch-open"), byId("batch-file"), run, (message) => fill(byId("batch-status"), problem(message)));
-  if (state.batch?.running) Object.assign(state.batch, { running: false, error: "The page was reloaded before the rest were answered." });
-  if (state.batch) render();
+  takeFiles(byId("batch-drop"), byId("batch-open"), byId("batch-file"), (prompts) => run({ prompts, functions: state.functions }), complain);
+  byId("threshold").oninput = ({ target }) => {
+    state.threshold = target.valueAsNumber;
+    save("threshold");
+    renderResults();
+  };
+  document.addEventListener("examples", renderResults);
+  follow("threshold", renderResults);
+  follow("source", renderStatus);
+  follow("batch", () => (stop(), render()));
+  render();
 }

@@ -1,9 +1,10 @@
 // A form, made from the schema, that turns a result into an example.
 
-import { button, dialog, fill, h, problem } from "./dom.js";
+import { button, dialog, fill, h, muted, problem } from "./dom.js";
 import { addExample } from "./examples.js";
 import { functions } from "./functions.js";
 import { parse, show } from "./json.js";
+import { callsOf, settingView } from "./result.js";
 
 function resolved(schema, root) {
   const target = schema.$ref?.split("/").slice(1).reduce((part, step) => part?.[decodeURIComponent(step)], root);
@@ -50,29 +51,50 @@ function fieldsFor(root, values) {
   return [fields.map((field) => field.view), read];
 }
 
-// `setting` is the request's context, history and date. `onSaved` is given the example.
-export function correct(prompt, setting, { name, parameters }, onSaved) {
+// One call's part of the form, and what reads it.
+function callEditor({ name, parameters }) {
   const chosen = h("select", {}, h("option", {}, "(no call)"), functions.map((f) => h("option", { selected: f.name === name }, f.name)));
-  const [fields, status] = [h("div"), h("p")];
-  let read;
+  const fields = h("div");
+  const editor = { chosen, view: h("div", { class: "editor" }, h("label", { class: "field" }, "Function", chosen), fields) };
   chosen.onchange = () => {
     const wanted = functions[chosen.selectedIndex - 1];
-    const [views, values] = wanted ? fieldsFor(wanted.parameters, parameters ?? {}) : [[], () => ({})];
-    read = () => ({ name: wanted?.name ?? null, parameters: values() });
+    const [views, values] = wanted ? fieldsFor(wanted.parameters, parameters ?? {}) : [];
+    editor.read = () => (wanted ? [{ name: wanted.name, parameters: values() }] : []);
     fill(fields, views);
   };
   chosen.onchange();
+  return editor;
+}
+
+// The calls that the form starts from: those that were made or held back, or the one that lacks a value.
+export function startingCalls(result, details) {
+  const calls = [...callsOf(result), ...(details.draft ?? [])];
+  return calls.length ? calls : [{ name: details.found && details.function, parameters: details.found }];
+}
+
+// `id` is the turn's or the row's.
+export function correct(id, asked, calls) {
+  const editors = (calls.length ? calls : [{}]).map(callEditor);
+  const [list, status] = [h("div", {}, editors.map((editor) => editor.view)), h("p")];
+  const add = () => {
+    editors.push(callEditor({}));
+    list.append(editors.at(-1).view);
+    editors.at(-1).chosen.focus();
+  };
+  let saving = false;
   const onsubmit = async (event) => {
     event.preventDefault();
+    if (saving) return;
+    saving = true;
     try {
-      const example = await addExample({ prompt, ...setting, ...read() });
+      await addExample(id, asked, editors.flatMap((editor) => editor.read()));
       element.close();
-      onSaved(example);
     } catch (error) {
       fill(status, problem(error.message.replace(/^example 1: /, "")));
     }
+    saving = false;
   };
-  const buttons = h("div", { class: "bar" }, h("button", { class: "primary" }, "Save as an example"), button("Cancel", () => element.close()));
-  const form = h("form", { onsubmit }, h("label", { class: "field" }, "Function", chosen), fields, status, buttons);
-  const element = dialog("The right answer", h("p", { class: "muted" }, prompt), form);
+  const buttons = [h("button", { class: "primary" }, "Save as an example"), asked.multi && button("Add a call", add), button("Cancel", () => element.close())];
+  const form = h("form", { onsubmit }, list, status, h("div", { class: "bar wrap" }, buttons));
+  const element = dialog("The right answer", muted(asked.prompt), settingView(asked, "It is saved with"), form);
 }

@@ -15,8 +15,32 @@ export function h(tag, attributes = {}, ...children) {
   return element;
 }
 
-export const fill = (element, ...children) => element.replaceChildren(...present(children));
-export const button = (label, onclick, attributes = {}) => h("button", { type: "button", onclick, ...attributes }, label);
+// Focus goes to the new element that has the old one's id, or else to the container.
+export function fill(element, ...children) {
+  const focused = document.activeElement;
+  const hadFocus = element.contains(focused);
+  element.replaceChildren(...present(children));
+  if (hadFocus && focused !== document.activeElement) (byId(focused.id) ?? Object.assign(element, { tabIndex: -1 })).focus({ preventScroll: true });
+}
+
+// It acts once: neither on the second click of a double-click, nor while its work is under way.
+export function button(label, work, attributes = {}) {
+  let busy = false;
+  const onclick = async (event) => {
+    if (busy || event.detail > 1) return;
+    busy = true;
+    try {
+      await work();
+    } finally {
+      busy = false;
+    }
+  };
+  return h("button", { type: "button", onclick, ...attributes }, label);
+}
+
+export const link = (label, work, id, attributes = {}) => button(label, work, { id, class: "quiet", ...attributes });
+export const muted = (...text) => h("p", { class: "muted" }, text);
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const badge = (word) => h("span", { class: `badge ${word}` }, word.replace("_", " "));
 export const problem = (message) => h("span", { class: "error", role: "alert" }, message);
 export const percent = (share) => `${Math.round(100 * share)}%`;
@@ -55,8 +79,26 @@ export function tabbed(panels) {
 export function dialog(title, ...children) {
   const element = byId("dialog");
   fill(element, h("h2", { id: "dialog-title" }, title), children);
-  if (!element.open) element.showModal();
+  if (element.open) return element;
+  // What opened it may be drawn anew meanwhile.
+  const opener = document.activeElement.id;
+  element.addEventListener("close", () => byId(opener)?.focus(), { once: true });
+  element.showModal();
   return element;
+}
+
+export function copyable(text, label) {
+  const shown = h("pre", { tabindex: 0 }, text);
+  const copy = button(label, async () => {
+    try {
+      await navigator.clipboard.writeText(text);
+      copy.textContent = "Copied";
+    } catch {
+      getSelection().selectAllChildren(shown);
+      copy.textContent = "Selected; copy it with the keyboard";
+    }
+  });
+  return [shown, copy];
 }
 
 // Files that are dropped on `zone`, or chosen after a click on `opener`.

@@ -1,10 +1,11 @@
 // The definitions editor.
 
 import { ask } from "./api.js";
-import { button, byId, fill, h, problem, takeFiles } from "./dom.js";
-import { save, state } from "./state.js";
+import { byId, counted, fill, h, link, problem, takeFiles } from "./dom.js";
+import { follow, save, state } from "./state.js";
 
 const editor = byId("functions-text");
+const gutter = byId("gutter");
 const status = byId("functions-status");
 let latest = 0;
 let timer;
@@ -12,40 +13,66 @@ let timer;
 // As the server read them, or none while they have an error.
 export let functions = [];
 
-function placeOf(message) {
-  const [, line, column = 1] = message.match(/, line (\d+)(?:, column (\d+))?/) ?? [];
-  if (line) return editor.value.split("\n").slice(0, line - 1).join("\n").length + (line > 1) + (column - 1);
-  const [, name, key = ""] = message.match(/function '([^']*)': (?:parameters\.([^.:]+)|the key '([^']*)')?/)?.filter(Boolean) ?? [];
-  const start = name ? editor.value.indexOf(name) : -1;
-  return start < 0 ? -1 : Math.max(editor.value.indexOf(key, start), start);
-}
-
-function goTo(place) {
-  const end = editor.value.indexOf("\n", place);
+function goTo(line) {
+  const lines = editor.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
   editor.focus();
-  editor.setSelectionRange(place, end < 0 ? editor.value.length : Math.max(end, place + 1));
-  const line = editor.value.slice(0, place).split("\n").length;
+  editor.setSelectionRange(start, start + (lines[line - 1] ?? "").length);
   editor.scrollTop = (line - 4) * parseFloat(getComputedStyle(editor).lineHeight);
 }
 
 export async function checkFunctions() {
   const turn = ++latest;
   fill(status, h("span", { class: "waiting" }, "Reading…"));
-  const outcome = await ask("functions", { functions: state.functions }).catch((error) => error);
+  const read = await ask("functions", { functions: state.functions }).catch(({ message }) => ({ functions: [], errors: [{ message }], warnings: [] }));
   if (turn !== latest) return;
-  const failed = outcome instanceof Error;
-  [functions, editor.ariaInvalid] = [failed ? [] : outcome, failed];
-  const place = failed ? placeOf(outcome.message) : -1;
-  if (failed) fill(status, problem(outcome.message), place >= 0 && button("Show", () => goTo(place), { class: "quiet" }));
-  else fill(status, h("span", { class: "muted" }, `${functions.length} function${functions.length === 1 ? "" : "s"}`));
+  [functions, editor.ariaInvalid] = [read.functions, read.errors.length > 0];
+  const note = (view, line) => h("div", {}, view, line && link(`Show line ${line}`, () => goTo(line)));
+  fill(status,
+    functions.length > 0 && h("span", { class: "muted" }, counted(functions.length, "function")),
+    read.errors.map(({ message, line }) => note(problem(message), line)),
+    read.warnings.map(({ message, line }) => note(h("span", { class: "warning" }, `Warning: ${message}`), line)),
+  );
   document.dispatchEvent(new Event("functions"));
 }
 
+function render() {
+  if (editor.value !== state.functions.text) editor.value = state.functions.text;
+  byId("functions-name").textContent = state.functions.name;
+  // The empty lines at the end make up for the editor's scroll bar.
+  gutter.textContent = editor.value.split("\n").map((_, index) => index + 1).join("\n") + "\n\n\n";
+  gutter.scrollTop = editor.scrollTop;
+}
+
+function renderAndCheckSoon() {
+  render();
+  clearTimeout(timer);
+  timer = setTimeout(checkFunctions, 350);
+}
+
+function setDrafts(drafts) {
+  state.drafts = drafts;
+  save("drafts");
+  renderDrafts();
+}
+
+function renderDrafts() {
+  const view = (draft) => h("div", {},
+    `Your edited ${draft.name} (${counted(draft.text.split("\n").length, "line")}) was put aside.`,
+    link("Bring back", () => (editor.focus(), take(draft))),
+    link("Discard", () => confirm(`Discard your edited ${draft.name}?`) && (editor.focus(), setDrafts(state.drafts.filter((other) => other !== draft)))),
+  );
+  byId("drafts").hidden = !state.drafts.length;
+  fill(byId("drafts"), state.drafts.map(view));
+}
+
+// What was typed or pasted is in no file, so it is put aside.
 function take(file) {
+  const typed = state.functions?.edited && state.functions.text.trim() ? [state.functions] : [];
+  setDrafts([...typed, ...state.drafts].filter((draft) => draft.text !== file.text));
   state.functions = file;
-  editor.value = file.text;
-  byId("functions-name").textContent = file.name;
-  save();
+  save("functions");
+  render();
   return checkFunctions();
 }
 
@@ -53,19 +80,21 @@ function edited() {
   // What is pasted over a file may be in the other format.
   const isJson = /^\s*([[{`]|\/[/*])/.test(editor.value);
   const keepsName = isJson !== /\.ya?ml$/i.test(state.functions.name);
-  state.functions = { name: keepsName ? state.functions.name : `functions.${isJson ? "json" : "yaml"}`, text: editor.value };
-  byId("functions-name").textContent = state.functions.name;
-  save();
-  clearTimeout(timer);
-  timer = setTimeout(checkFunctions, 350);
+  state.functions = { name: keepsName ? state.functions.name : `functions.${isJson ? "json" : "yaml"}`, text: editor.value, edited: true };
+  save("functions");
+  renderAndCheckSoon();
 }
 
 export function startFunctions(opening) {
   editor.oninput = edited;
-  byId("functions-reset").onclick = () => confirm(`Go back to ${opening.name}, as the server has it?`) && take(opening);
+  editor.onscroll = () => (gutter.scrollTop = editor.scrollTop);
+  byId("functions-reset").onclick = () => take(opening);
   takeFiles(byId("functions"), byId("functions-open"), byId("functions-file"), take, (message) => fill(status, problem(message)));
-  // Edits are kept for as long as the server opens on the same definitions.
+  follow("functions", renderAndCheckSoon);
+  follow("drafts", renderDrafts);
+  // The editor stays as it was for as long as the server opens on the same definitions.
   const kept = state.opening === opening.text && state.functions;
   state.opening = opening.text;
+  save("opening");
   return take(kept || opening);
 }

@@ -12,7 +12,7 @@ function showView(chosen) {
   state.view = chosen;
   for (const name of VIEWS) Object.assign(byId(name.toLowerCase()), { hidden: name !== chosen, role: "tabpanel", ariaLabel: name });
   if (chosen === "Examples") loadExamples();
-  save();
+  save("view");
 }
 
 try {
