@@ -18,7 +18,8 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, syn
             page.keyboard.press("Enter")
             (why := page.get_by_role("button", name="Why").nth(number)).wait_for()
         why.click()
-        page.evaluate("scrollTo(0, 0)")
-        page.screenshot(path=sys.argv[1], full_page=True)
+        # In a shorter window, the request box floats over the reasons.
+        page.set_viewport_size({"width": 1280, "height": page.evaluate("document.documentElement.scrollHeight")})
+        page.screenshot(path=sys.argv[1])
     finally:
         server.terminate()
