@@ -323,7 +323,6 @@ def test_a_corrected_answer_to_a_question_keeps_its_history(answered_question, t
     assert [message["role"] for message in taught["history"]] == ["user", "assistant"]
 
 
-@pytest.mark.xfail(reason="examples are looked up only after an answer is joined to its request")
 def test_a_corrected_answer_to_a_question_applies_again(page, answered_question):
     again = new_turn(page, lambda: press(answered_question, "Ask again"))
     assert "an example is the same request" in again.inner_text()

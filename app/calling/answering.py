@@ -39,7 +39,8 @@ def answer(runtime: Runtime, request: Request, catalog: Catalog, options: Option
             yield from decide_calls(runtime, request, catalog, options, watch)
         )
 
-    _, result = yield from resumed(decided, request, catalog)
+    # Before an answer to our question is joined to its request, since an example holds the two apart.
+    result = _replayed(request, catalog, options) or (yield from resumed(decided, request, catalog))[1]
     return with_instance(held_back(replace(result, prompt=request.text), options.floor), catalog)
 
 
