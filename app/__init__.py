@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from .agent.trajectory import Step, Trajectory
     from .calling.caller import Caller
     from .calling.dialogue import Conversation
-    from .calling.result import Edit, Result
+    from .calling.result import Edit, Result, Source
     from .catalog import Catalog, Function
     from .conversation import Call
     from .testing import FakeCaller
@@ -45,6 +45,7 @@ __all__ = [
     "ModelError",
     "PromptTooLongError",
     "Result",
+    "Source",
     "Step",
     "Trajectory",
     "UnavailableError",
@@ -62,6 +63,7 @@ _HOMES = {
     "FakeCaller": ".testing",
     "Function": ".catalog",
     "Result": ".calling.result",
+    "Source": ".calling.result",
     "Step": ".agent.trajectory",
     "Trajectory": ".agent.trajectory",
     "read_only": ".agent.marks",

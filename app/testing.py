@@ -6,6 +6,7 @@ from typing import Any
 
 from .calling.caller import Caller, as_catalog
 from .calling.options import Options
+from .calling.pinning import Pins, check_pins, joined_pins, unpinned_call, unpinned_catalog, with_pins
 from .calling.result import Result
 from .calling.verifying import with_instance
 from .catalog import Catalog, Definitions
@@ -37,7 +38,7 @@ class FakeCaller(Caller):
         except LookupError:
             raise AssertionError(f"FakeCaller has no answer for {text!r}") from None
 
-    def call(self, text: str, *, functions: Definitions | None = None, **_: Any) -> Result:
+    def call(self, text: str, *, functions: Definitions | None = None, pinned: Pins | None = None, **_: Any) -> Result:
         """The script's answer for `text`."""
         if self._closed:
             raise GramcallError("this Caller is closed")
@@ -53,16 +54,19 @@ class FakeCaller(Caller):
             self._words = answer if isinstance(answer, str) else ""
             return Result(prompt=text, status="no_match")
         catalog, calls = self.catalog if functions is None else as_catalog(functions), []
+        pinned = joined_pins(self.options.pinned, check_pins(pinned, catalog)) if catalog else {}
+        unpinned = unpinned_catalog(catalog, pinned)
         for name, parameters in answer if isinstance(answer, list) else [answer]:
             if catalog:
                 if name not in catalog:
                     raise AssertionError(f"the script calls {name!r}, which is not among the functions")
-                parameters = catalog[name].compiled.conform(json.loads(json.dumps(parameters)))
-                if violation := catalog[name].compiled.violation(parameters):
+                parameters = unpinned_call(Call(name, parameters), pinned).parameters
+                parameters = unpinned[name].compiled.conform(json.loads(json.dumps(parameters)))
+                if violation := unpinned[name].compiled.violation(parameters):
                     raise AssertionError(f"the script's call to {name} breaks its schema: {violation}")
             calls.append(Call(name, parameters))
         result = Result(prompt=text, status="ok", calls=tuple(calls), confidence=1.0, function=calls[0].name)
-        return with_instance(result, catalog) if catalog else result
+        return with_instance(with_pins(result, catalog, pinned), catalog) if catalog else result
 
     async def acall(self, text: str, **options: Any) -> Result:
         """`call` for asyncio."""
@@ -90,7 +94,7 @@ class FakeCaller(Caller):
         """The script's next step. A task that is under way ends with the script."""
         if request.progress and not self._script:
             return Result(prompt=request.text, status="no_match")
-        return self.call(request.text, functions=functions)
+        return self.call(request.text, functions=functions, pinned=changes.get("pinned"))
 
     def reply(self, request: Request, catalog: Catalog) -> str:
         """Unless the script has words, the last tool's result."""

@@ -80,6 +80,7 @@ def test_the_fake_follows_its_script_and_the_schema():
         ("pydantic_model", "BookRoom(people=6, day=datetime.date(2026, 3, 11))"),
         ("concurrent_calls", "{'a': 8.0, 'b': 12.0}"),
         ("run_agent", "get_stock 14"),
+        ("support_desk", "of C-17 arrives"),
         ("fake_caller", "14 left"),
         ("openai_client", "37"),
     ],

@@ -8,6 +8,7 @@ from types import TracebackType
 from typing import Any, Self
 
 from ..calling.caller import Caller
+from ..calling.pinning import Pins, check_pins, joined_pins
 from ..conversation import Call, Message, Request, valid_text
 from ..errors import GramcallError, InputError
 from ..teaching.example_set import ExampleSet
@@ -28,7 +29,7 @@ class Agent:
     """Solves a task with tools: typed functions, Python files of them, MCP servers, and an OpenAPI file's operations.
 
     `approve` is asked before each call; without it, only tools that are declared read-only are run.
-    `only` has globs for the tools to load.
+    `only` has globs for the tools to load. `pinned` has values for parameters that no task can change.
     """
 
     def __init__(
@@ -47,6 +48,7 @@ class Agent:
         instructions: str | None = None,
         context: str | None = None,
         now: datetime | str | None = None,
+        pinned: Pins | None = None,
     ) -> None:
         self._approve, self._max_actions, self._tool_timeout = approve, max_actions, tool_timeout
         self._setting = Request.read(
@@ -61,6 +63,10 @@ class Agent:
                 raise InputError("the agent has no tools")
             # A copy, which stays open if the caller is closed.
             self._caller = copy(caller or Caller())
+            options = self._caller.options
+            self._caller.options = replace(
+                options, pinned=joined_pins(options.pinned, check_pins(pinned, self.catalog))
+            )
         except BaseException:
             self.close()
             raise

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ..calling.caller import Caller
+from ..calling.pinning import unpinned_call, unpinned_catalog
 from ..calling.result import Result
 from ..catalog import Catalog, Function
 from ..conversation import Call, Request
@@ -30,6 +31,10 @@ class Conversing:
     _waiting: list[Function] = field(default_factory=list)
     _queued: list[Call] = field(default_factory=list)
 
+    def _unpinned(self, name: str) -> Function:
+        """A pinned value is neither looked up nor asked for."""
+        return unpinned_catalog(self.catalog, self.caller.options.pinned)[name]
+
     def _step(self, request: Request, catalog: Catalog, is_settled: bool) -> Result | None:
         try:
             return next_call(self.caller, request, catalog, is_settled)
@@ -51,10 +56,12 @@ class Conversing:
             return result
         function, waiting = self.catalog[str(result.function)], list(self._waiting)
         readers = (tool for tool in self.catalog if tool.name in self.read_only)
-        for giver in lookups(function, None if declined else result.parameters or result.found, request, readers):
+        found = None if declined else result.parameters or result.found
+        for giver in lookups(self._unpinned(function.name), found, request, readers):
             if giver not in waiting and (earlier := self._step(request, Catalog([giver]), True)) and earlier.calls:
                 self._waiting = [*waiting, function]
-                if is_given((earlier := self._looked_up_first(earlier, request)).calls[0], request):
+                earlier = self._looked_up_first(earlier, request)
+                if is_given(unpinned_call(earlier.calls[0], self.caller.options.pinned), request):
                     return earlier
         self._waiting = waiting
         return result
@@ -68,7 +75,7 @@ class Conversing:
             result = self._looked_up_first(result, request)
             call: Call | None = next((call for call in result.calls if call not in request.calls_made), None)
             unknown = (
-                invented(self.catalog[call.name], call.parameters, request)
+                invented(self._unpinned(call.name), call.parameters, request)
                 if call and not self.caller.is_scripted
                 else []
             )

@@ -10,7 +10,18 @@ from ..storage import sheets
 from ..storage.files import STANDARD_STREAM, replacing, to_json
 from .journal import Row
 
-_OWN_COLUMNS = ("prompt", "call", "status", "confidence", "name", "parameters", "calls")
+_OWN_COLUMNS = (
+    "prompt",
+    "call",
+    "status",
+    "confidence",
+    "name",
+    "parameters",
+    "calls",
+    "question",
+    "missing",
+    "runners_up",
+)
 
 
 def _chunks(rows: Iterable[Any], lines: bool) -> Iterator[str]:
@@ -39,13 +50,26 @@ def _kept_column(field: str) -> str:
     return f"kept.{field}" if is_taken else field
 
 
+def runners_up_text(runners_up: Iterable[dict[str, Any]]) -> str:
+    return ", ".join(f"{other['name']} ({other['probability']:.2f})" for other in runners_up)
+
+
 def _sheet_rows(row: Row) -> Iterator[dict[str, Any]]:
     result, details = row["result"], row["details"]
     kept = {key: value for key, value in result.items() if key not in ("prompt", "name", "parameters", "calls")}
-    own = {"prompt": result["prompt"]} | {_kept_column(key): value for key, value in kept.items()}
+    own = (
+        {"prompt": result["prompt"]}
+        | {_kept_column(key): value for key, value in kept.items()}
+        | details.get("setting", {})
+    )
+    doubts = {
+        "question": details.get("question"),
+        "missing": ", ".join(details.get("missing", ())) or None,
+        "runners_up": runners_up_text(details.get("runners_up", ())) or None,
+    }
     for number, call in enumerate(result.get("calls", [result]) or [{"name": None, "parameters": {}}], 1):
-        about = {"call": number} if "calls" in result else {}
-        about |= {"status": details["status"], "confidence": details["confidence"], "name": call["name"]}
+        about: dict[str, Any] = {"call": number} if "calls" in result else {}
+        about |= {"status": details["status"], "confidence": details["confidence"], "name": call["name"]} | doubts
         given = {key: value for key, value in (own | about).items() if value is not None}
         values = {sheets.PARAMETER + key: sheets.cell_of(value) for key, value in call["parameters"].items()}
         yield dict.fromkeys(own | about, "") | {key: sheets.label_cell(value) for key, value in given.items()} | values

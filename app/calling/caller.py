@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from dataclasses import replace
 from datetime import datetime
+from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
@@ -19,13 +20,18 @@ from ..engine.jobs import Sampling, T, Task, generate
 from ..errors import CallTimeoutError, GramcallError, InputError
 from ..teaching.example_set import NO_EXAMPLES, ExampleSet
 from ..teaching.examples import Examples, read_examples
-from .answering import answer
+from .answering import answer, examples_for
 from .dialogue import Conversation
+from .fallback import Fallback
+from .floors import check_floors, read_floors
+from .learning import Learner
 from .options import Options
+from .pinning import Pins, check_pins, joined_pins, unpinned_catalog
 from .replying import reply_job
 from .result import Result
 from .runtime import Runtime, Settings
 from .several import Watch
+from .trusting import borne_out
 
 _ANSWER_TOKENS = 200
 
@@ -69,7 +75,7 @@ class Caller:
         embedder: str | os.PathLike[str] | None = None,
         method: str = "fused",
         require_call: bool = False,
-        min_confidence: float | None = None,
+        min_confidence: float | Mapping[str, float] | None = None,
         think: bool = False,
         threads: int | None = None,
         gpu_layers: int = -1,
@@ -77,13 +83,26 @@ class Caller:
         download: bool = True,
         examples: Examples | None = None,
         locale: str | None = None,
+        fallback: str | None = None,
+        fallback_model: str | None = None,
+        fallback_below: float = Fallback.below,
+        fallback_timeout: float = Fallback.seconds,
+        learn: str | os.PathLike[str] | None = None,
     ) -> None:
         forking.check()
         catalog = as_catalog(functions)
         taught = NO_EXAMPLES if examples is None else ExampleSet(read_examples(examples, catalog))
         names = [None if name is None else os.fspath(name) for name in (model, embedder)]
         runtime = Runtime(Settings(names[0], names[1], method, threads, gpu_layers, context_size, download))
-        self._start(runtime, catalog, Options(False, require_call, min_confidence, think, taught, read_locale(locale)))
+        general, floors = read_floors(min_confidence)
+        check_floors(floors, catalog)
+        options = Options(False, require_call, general, think, taught, read_locale(locale), floors=floors)
+        if fallback:
+            above = Fallback(fallback, fallback_model, fallback_below, fallback_timeout)
+            options = replace(options, fallback=above, learner=Learner(Path(learn), catalog) if learn else None)
+        elif learn or fallback_model:
+            raise InputError("learn and fallback_model need a fallback")
+        self._start(runtime, catalog, options)
 
     @classmethod
     def on(cls, runtime: Runtime, catalog: Catalog | None = None, options: Options | None = None) -> Self:
@@ -99,6 +118,8 @@ class Caller:
             raise InputError(f"{runtime.located.name} was not trained to think; that needs a Qwen3 model")
         # Loaded now, so that a model or a profile that cannot be used is an error of the Caller and not of a call.
         self.model, _ = runtime.located.name, (runtime.dialect, runtime.profile)
+        if options.fallback:
+            options.fallback.remote  # noqa: B018  (its library loads slowly, which would hold up the engine)
         self.prepare(catalog)
 
     @property
@@ -117,23 +138,33 @@ class Caller:
         """Whether the model was trained to use tools over several turns, and to answer in words after them."""
         return self.runtime.dialect.converses and not self.runtime.toolgen
 
-    def prepare(self, catalog: Catalog, texts: Sequence[str] = (), requests: int = 1) -> None:
+    def prepare(
+        self, catalog: Catalog, texts: Sequence[str] = (), requests: int = 1, pinned: Pins | None = None
+    ) -> None:
         """Index a catalogue for these texts now, since inside a task it would hold up every other."""
+        options = self._options(pinned=pinned)
+        catalog = unpinned_catalog(catalog, options.pinned)
         for index in {self.runtime.index(catalog, text) for text in ("", *texts)} if catalog else ():
             index.expect(requests)
-            if (examples := self.options.examples.with_own(catalog)) and index.embedder:
+            if (examples := examples_for(catalog, options)) and index.embedder:
                 examples.vectors(index.embedder)
+
+    def _options(self, pinned: Pins | None = None, **changes: Any) -> Options:
+        return replace(self.options, pinned=joined_pins(self.options.pinned, pinned or {}), **changes)
 
     def task(self, request: Request, catalog: Catalog, watch: Watch = lambda _: None, **changes: Any) -> Task[Result]:
         """One request as a task for the engine. `changes` are to this Caller's `options`, for this request."""
-        return answer(self.runtime, request, catalog, replace(self.options, **changes), watch)
+        return answer(self.runtime, request, catalog, self._options(**changes), watch)
 
-    def _tasks(self, requests: list[Request], functions: Definitions | None, **changes: Any) -> list[Task[Result]]:
+    def _tasks(
+        self, requests: list[Request], functions: Definitions | None, pinned: Pins | None = None, **changes: Any
+    ) -> list[Task[Result]]:
         catalog = self.catalog if functions is None else as_catalog(functions)
         if functions is None and not catalog:
             raise InputError("there are no functions; give them to Caller(…) or to this call")
-        self.prepare(catalog, [request.text for request in requests], len(requests))
-        return [self.task(request, catalog, **changes) for request in requests]
+        pinned = check_pins(pinned, catalog)
+        self.prepare(catalog, [request.text for request in requests], len(requests), pinned)
+        return [self.task(request, catalog, pinned=pinned, **changes) for request in requests]
 
     def answer(
         self, request: Request, functions: Definitions | None, timeout: float | None = None, **changes: Any
@@ -141,13 +172,13 @@ class Caller:
         """`task`, run to its end."""
         engine, deadline = self.engine, Deadline(timeout)
         with deadline.watching():
-            (task,) = self._tasks([request], functions, **changes)
+            (task,) = self._tasks([request], functions, deadline=deadline, **changes)
         return engine.run(task, deadline)
 
     def reply(self, request: Request, catalog: Catalog) -> str:
-        """The model's words, where there is no call to make."""
+        """The model's words, where there is no call to make; or a tool's result, if they may contradict it."""
         job = self.engine.run(reply_job(self.runtime, request, catalog, _ANSWER_TOKENS, Sampling()))
-        return self.engine.run(generate(job)).text.strip()
+        return borne_out(self.engine.run(generate(job)).text.strip(), request)
 
     def call(
         self,
@@ -158,10 +189,11 @@ class Caller:
         history: Sequence[Any] | None = None,
         now: datetime | str | None = None,
         multi: bool = False,
+        pinned: Pins | None = None,
         timeout: float | None = None,
     ) -> Result:
         """Raises CallError where no result could be had, and CallTimeoutError after `timeout` seconds."""
-        return self.answer(Request.read(text, context, history, now), functions, timeout, multi=multi)
+        return self.answer(Request.read(text, context, history, now), functions, timeout, multi=multi, pinned=pinned)
 
     async def acall(
         self,
@@ -172,12 +204,13 @@ class Caller:
         history: Sequence[Any] | None = None,
         now: datetime | str | None = None,
         multi: bool = False,
+        pinned: Pins | None = None,
         timeout: float | None = None,
     ) -> Result:
         """`call` for asyncio. Cancelling it stops the work."""
         engine, request, deadline = self.engine, Request.read(text, context, history, now), Deadline(timeout)
         with deadline.watching():
-            (task,) = await asyncio.to_thread(self._tasks, [request], functions, multi=multi)
+            (task,) = await asyncio.to_thread(self._tasks, [request], functions, pinned, multi=multi, deadline=deadline)
         return await finished(engine, engine.submit(task), deadline)
 
     def call_many(
@@ -188,6 +221,7 @@ class Caller:
         context: str | None = None,
         now: datetime | str | None = None,
         multi: bool = False,
+        pinned: Pins | None = None,
         timeout: float | None = None,
     ) -> list[Result]:
         """A result for each text, in order. One that fails, or outlasts `timeout` for them all, is "failed"."""
@@ -198,7 +232,7 @@ class Caller:
         results = [Result(prompt=r.text, status="failed", reason=f"no answer within {timeout} s") for r in requests]
         try:
             with deadline.watching():
-                tasks = self._tasks(requests, functions, multi=multi) if requests else []
+                tasks = self._tasks(requests, functions, pinned, multi=multi, deadline=deadline) if requests else []
         except CallTimeoutError:
             return results
         for index, pending in engine.run_all(tasks, deadline.left):
@@ -214,10 +248,11 @@ class Caller:
         history: Sequence[Any] | None = None,
         now: datetime | str | None = None,
         multi: bool = False,
+        pinned: Pins | None = None,
     ) -> Conversation:
         """Calls that remember the turns before them."""
         catalog = self.catalog if functions is None else as_catalog(functions)
-        return Conversation(self, catalog, Request.read("", context, history, now), multi)
+        return Conversation(self, catalog, Request.read("", context, history, now), multi, check_pins(pinned, catalog))
 
     def teach(self, prompt: str, name: str | None, parameters: Mapping[str, Any] | None = None) -> None:
         """Add an example, which counts from the next call on. With no name, it teaches declining."""

@@ -5,8 +5,9 @@ from typing import Any, Protocol
 from ..catalog import Catalog
 from ..conversation import Call, Message, Request, outcome_text
 from ..errors import InputError
-from ..storage.files import to_json
+from .pinning import Pins
 from .result import Result
+from .transcribing import openai_messages
 
 
 class _Answering(Protocol):
@@ -18,9 +19,9 @@ class _Answering(Protocol):
 class Conversation:
     """One user's turns, from `Caller.conversation()`. It is for one thread at a time."""
 
-    def __init__(self, caller: _Answering, catalog: Catalog, setting: Request, multi: bool) -> None:
+    def __init__(self, caller: _Answering, catalog: Catalog, setting: Request, multi: bool, pinned: Pins) -> None:
         self._caller, self._catalog, self._setting, self._multi = caller, catalog, setting, multi
-        self._messages = list(setting.history)
+        self._pinned, self._messages = pinned, list(setting.history)
         self._waiting: list[Call] = []
 
     def _request(self, *more: Message) -> Request:
@@ -30,7 +31,9 @@ class Conversation:
     def say(self, text: str, *, timeout: float | None = None) -> Result:
         """The result for the user's next words. After an "incomplete" one, they may be the answer to its `question`."""
         said = Message("user", Request.read(text).text)
-        result = self._caller.answer(self._request(said), self._catalog, timeout, multi=self._multi)
+        result = self._caller.answer(
+            self._request(said), self._catalog, timeout, multi=self._multi, pinned=self._pinned
+        )
         if result.status != "blank":
             self._messages.append(said)
             if result.status != "no_match":
@@ -58,14 +61,4 @@ class Conversation:
     @property
     def history(self) -> list[dict[str, Any]]:
         """The turns so far as OpenAI messages, to be stored and given to `Caller.conversation` again."""
-        rows, ids = [], list[str]()
-        for number, message in enumerate(self._messages):
-            row: dict[str, Any] = {"role": message.role, "content": message.content}
-            if message.calls:
-                ids = [f"call_{number}_{place}" for place in range(len(message.calls))]
-                functions = [{"name": call.name, "arguments": to_json(call.parameters)} for call in message.calls]
-                row["tool_calls"] = [
-                    {"id": i, "type": "function", "function": f} for i, f in zip(ids, functions, strict=True)
-                ]
-            rows.append(row | ({"tool_call_id": ids.pop(0)} if message.role == "tool" and ids else {}))
-        return rows
+        return openai_messages(self._messages)

@@ -4,6 +4,26 @@ from typing import Any, Literal
 from ..conversation import Call
 
 Status = Literal["ok", "no_match", "incomplete", "blank", "failed"]
+Origin = Literal["request", "history", "context", "default", "pinned", "example", "fallback", "model"]
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where an argument came from, the words that gave it, and how likely it is to be right if the function is."""
+
+    origin: Origin
+    text: str | None
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of the two calls that a question names."""
+
+    label: str
+    call: Call
+    probability: float
+    sources: dict[str, Source]
 
 
 @dataclass(frozen=True)
@@ -42,6 +62,18 @@ class Result:
     question: str | None = None
     # What the model was not shown of the conversation, in plain sentences.
     cuts: tuple[str, ...] = ()
+    # Where the question is which of two calls is meant.
+    choices: tuple[Choice, ...] = ()
+    # The sources of each call; with none, those of the draft or of what was found.
+    all_sources: tuple[dict[str, Source], ...] = ()
+    answered_by: Literal["local", "fallback"] = "local"
+    # It went to the fallback, whether or not that answered.
+    sent_up: bool = False
+
+    @property
+    def sources(self) -> dict[str, Source]:
+        """Where each of the first call's arguments came from."""
+        return self.all_sources[0] if self.all_sources else {}
 
     @property
     def name(self) -> str | None:

@@ -15,6 +15,7 @@ from ..ranking.answers import Answer
 from .options import Options
 from .pipeline import Trace
 from .result import Edit, Result
+from .sourcing import sources_of
 
 _RUNNERS_UP = 4
 NOT_GIVEN = "the request does not give it"
@@ -41,7 +42,8 @@ def verify(trace: Trace, options: Options) -> Result:
     if not answer.function:
         return replace(result, reason=f"no function fits; the closest is {name}")
     dropped = (a for a in answer.arguments if not a.is_kept and a.value is not None)
-    result = replace(result, edits=tuple(Edit(a.name, a.value, None, a.refusal or NOT_GIVEN) for a in dropped))
+    edits = tuple(Edit(a.name, a.value, None, a.refusal or NOT_GIVEN) for a in dropped)
+    result = replace(result, edits=edits, all_sources=(sources_of(answer, trace),))
     if not options.require_call and (missing := answer.missing or _in_doubt(answer, trace)):
         return _incomplete(result, replace(answer, missing=missing), trace)
     was_cut = answer.hypothesis and answer.hypothesis.was_cut
@@ -72,11 +74,12 @@ def _incomplete(result: Result, answer: Answer, trace: Trace) -> Result:
     )
 
 
-def held_back(result: Result, floor: float) -> Result:
-    """The result without its calls, if they are less sure than `floor`."""
-    if not result.calls or result.confidence >= floor:
+def held_back(result: Result, options: Options) -> Result:
+    """The result without its calls, if they are less sure than the highest of their floors."""
+    floor, name = max(((options.floor_for(call.name), call.name) for call in result.calls), default=(0.0, ""))
+    if result.confidence >= floor:
         return result
-    reason = f"the confidence in a call of {result.name} is {result.confidence:.2f}, under the {floor:g} wanted"
+    reason = f"the confidence in a call of {name} is {result.confidence:.2f}, under the {floor:g} wanted"
     return replace(result, status="no_match", calls=(), draft=result.calls, reason=reason)
 
 

@@ -9,8 +9,10 @@ import typer
 from ..errors import InputError
 from . import flags, sources
 from .terminal import brief, harmless, say
+from .unattended import NOT_GIVEN, Unattended, with_unattended
 
 
+@with_unattended
 def agent(
     task: Annotated[str | None, typer.Argument(help="What to get done, in plain words.")] = None,
     tools: sources.Tools = None,
@@ -35,6 +37,7 @@ def agent(
     tool_timeout: Annotated[float, typer.Option(min=0.01, help="Seconds that one tool may take.")] = 30.0,
     trace: Annotated[Path | None, typer.Option(help="Save the trajectory, as `app train` reads it.")] = None,
     examples: flags.Examples = None,
+    unattended: Unattended = NOT_GIVEN,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
     method: flags.Method = "fused",
@@ -47,6 +50,8 @@ def agent(
     from ..agent.toolbox import matching
     from ..agent.trajectory import Step
     from ..calling.caller import Caller
+    from ..calling.options import Options
+    from ..calling.runtime import Runtime, Settings
     from ..conversation import Call
     from ..storage.files import check_writable, to_json
 
@@ -74,15 +79,8 @@ def agent(
         say(f"Thought: {step.thought}\n" * bool(step.thought) + f"Action:  {step.name} {to_json(step.parameters)}")
         say(f"Result:  {brief(step.observation, 300)}")
 
-    caller = Caller(
-        model=model,
-        embedder=embedder,
-        method=method,
-        threads=threads,
-        gpu_layers=gpu_layers,
-        context_size=context_size,
-        locale=locale,
-    )
+    options = unattended.added_to(Options(locale=locale), files=[*sources.files(given), *filter(None, [trace])])
+    caller = Caller.on(Runtime(Settings(model, embedder, method, threads, gpu_layers, context_size)), None, options)
     say(f"Model: {caller.model}")
     gave_up = False
     with Agent(
@@ -96,7 +94,8 @@ def agent(
         now=now,
     ) as solver:
         allowed = matching(allow or (), [function.name for function in solver.catalog], "--allow")
-        solver.learn(flags.load_examples(examples, solver.catalog))
+        options.check(solver.catalog)
+        solver.learn(flags.load_examples(unattended.without_learned(examples), solver.catalog))
         for text in chain([task] if task is not None else [], _typed(can_ask) if chat else []):
             trajectory = solver.say(text, hints=hint or (), on_step=show)
             if trace:

@@ -6,8 +6,10 @@ import typer
 from ..errors import CallError
 from . import flags
 from .terminal import say
+from .unattended import NOT_GIVEN, Unattended, with_unattended
 
 
+@with_unattended
 def call(
     request: Annotated[str, typer.Argument(help="What to do, in plain words.")],
     functions: flags.Functions = None,
@@ -20,7 +22,7 @@ def call(
     examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
-    min_confidence: flags.MinConfidence = None,
+    unattended: Unattended = NOT_GIVEN,
     think: flags.Think = False,
     context: flags.Context = None,
     history: flags.History = None,
@@ -45,10 +47,12 @@ def call(
     from ..storage.files import to_json
     from . import explaining
 
-    catalog = flags.load_catalog(flags.definition_paths(functions, model))
+    functions, examples = flags.definition_paths(functions, model), unattended.without_learned(examples)
+    catalog = flags.load_catalog(functions)
     asked, traces = Request.read(request, context, flags.read_history(history), now), list[Trace]()
     taught, own_grammar = flags.load_examples(examples, catalog), read_grammar(grammar) if grammar else None
-    options = Options(multi, require_call, min_confidence, think, taught, locale, own_grammar)
+    options = Options(multi, require_call, None, think, taught, locale, own_grammar)
+    options = unattended.added_to(options, catalog, functions or ())
     caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), catalog, options)
     try:
         result = caller.engine.run(caller.task(asked, catalog, traces.append))
@@ -58,6 +62,12 @@ def call(
         explaining.explain(explanation(trace, caller.engine.vocabulary))
     for cut in result.cuts:
         say(f"Cut: {cut}")
+    for name, source in result.sources.items() if explain else ():
+        say(f"{name}: origin {source.origin}, confidence {source.confidence:.2f}")
+    if result.answered_by == "fallback":
+        say("Answered by the fallback")
+    if result.question:
+        say(result.question)
     if explain or result.reason:
         say(f"{result.status}, confidence {result.confidence:.2f}" + (f": {result.reason}" if result.reason else ""))
     print(to_json(result_row(result, multi)))

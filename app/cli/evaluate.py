@@ -6,6 +6,7 @@ import typer
 from ..errors import InputError
 from . import flags
 from .terminal import brief, harmless, progress, require, say, table
+from .unattended import MinConfidence, Unattended
 
 if TYPE_CHECKING:
     from ..evaluation.scoring import Report
@@ -26,7 +27,7 @@ def evaluate(
     examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
-    min_confidence: flags.MinConfidence = None,
+    min_confidence: MinConfidence = None,
     locale: flags.Locale = None,
     think: flags.Think = False,
     model: flags.Model = None,
@@ -75,7 +76,8 @@ def evaluate(
             continue
         say(f"{path}: {len(cases)} cases on {runtime.located.name}")
         several = multi or any(len(case.calls) > 1 for case in cases)
-        options = Options(several, require_call, min_confidence, think, flags.load_examples(examples, catalog), locale)
+        options = Options(several, require_call, None, think, flags.load_examples(examples, catalog), locale)
+        options = Unattended(min_confidence).added_to(options)
         caller, rows = Caller.on(runtime, catalog, options), []
         caller.prepare(catalog, requests=len(cases))
         with progress(len(cases)) as step:
@@ -91,6 +93,7 @@ def evaluate(
         )
     _show(reports, misses)
     _show_coverage([report for report in reports if report.coverage], precision)
+    _show_local([report for report in reports if report.local], precision)
     if chart:
         from ..evaluation.chart import draw_coverage
 
@@ -113,6 +116,17 @@ def _show_coverage(reports: list["Report"], precision: float) -> None:
         else:
             print(f"No --min-confidence gives {precision:.0%} right")
         print(f"Calibration error: {report.calibration_error:.1f} points")
+
+
+def _show_local(reports: list["Report"], precision: float) -> None:
+    from ..evaluation.metrics import threshold_for
+
+    for report in reports:
+        rows = []
+        for wanted in sorted({0.8, 0.9, 0.95, 0.99, precision}):
+            point = threshold_for(report.local, wanted)
+            rows.append((f"{100 * wanted:g}", *((f"{point.covered:.0f}", point.threshold) if point else ("0", ""))))
+        print("\n" + table((f"{report.name}: % right locally", "% that stays local", "--fallback-below"), rows))
 
 
 def _show(reports: list["Report"], misses: bool) -> None:

@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 Calls = list[dict[str, Any]]
 
 
+class _GoBack(Exception):
+    """The user wants the row before this one again."""
+
+
 @dataclass(frozen=True)
 class _Result:
     request: "Request"
@@ -28,6 +32,8 @@ class _Result:
     confidence: float
     # Its status, where that says that it has no answer to accept.
     unanswered: str | None
+    # Its question and its runners-up, where it has them.
+    doubts: dict[str, str]
 
 
 def review(
@@ -38,7 +44,7 @@ def review(
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many.")] = None,
 ) -> None:
     """Accept, correct or decline the least sure results, and so collect examples."""
-    from ..teaching.collecting import add_example, check_collection
+    from ..teaching.collecting import check_collection
     from ..teaching.replay import RequestKey
 
     catalog = flags.load_catalog(functions)
@@ -47,17 +53,33 @@ def review(
     done = {RequestKey.of(example.request) for example in seen}
     rows = {RequestKey.of(row.request): row for row in _read_results(results, details, catalog)}
     waiting = sorted((row for key, row in rows.items() if key not in done), key=lambda row: row.confidence)[:limit]
-    added = 0
-    try:
-        for number, row in enumerate(waiting, 1):
-            say(f"\n[{number}/{len(waiting)}] {_shown(row)}")
-            if (verdict := _verdict(row, catalog)) is not None:
-                single: dict[str, Any] = verdict[0] if verdict else {"name": None, "parameters": {}}
-                add_example(examples, row.asked | ({"calls": verdict} if len(verdict) > 1 else single))
-                added += 1
-    except (EOFError, KeyboardInterrupt):
-        say("")
+    added = _walk(waiting, catalog, examples)
     say(f"Added {added} to {examples}. Use them with --examples {examples}")
+
+
+def _walk(waiting: list[_Result], catalog: "Catalog", examples: Path) -> int:
+    """Each verdict is written at once, and going back takes it out again. Returns how many are left."""
+    from ..teaching.collecting import add_example, remove_example
+
+    given: list[dict[str, Any] | None] = []
+    while len(given) < len(waiting):
+        row = waiting[len(given)]
+        say(f"\n[{len(given) + 1}/{len(waiting)}] {_shown(row)}")
+        try:
+            verdict = _verdict(row, catalog)
+        except _GoBack:
+            if given and (last := given.pop()):
+                remove_example(examples, last)
+            continue
+        except (EOFError, KeyboardInterrupt):
+            say("")
+            break
+        example = None
+        if verdict is not None:
+            single: dict[str, Any] = verdict[0] if verdict else {"name": None, "parameters": {}}
+            add_example(examples, example := row.asked | ({"calls": verdict} if len(verdict) > 1 else single))
+        given.append(example)
+    return sum(map(bool, given))
 
 
 def _read_results(results: Path, details: Path | None, catalog: "Catalog") -> list[_Result]:
@@ -83,24 +105,30 @@ def _read_results(results: Path, details: Path | None, catalog: "Catalog") -> li
 
 
 def _result(fields: dict[str, Any], details: dict[str, Any]) -> _Result:
+    from ..batch.output import runners_up_text
     from ..conversation import Request
     from ..teaching.examples import UNANSWERED, stated_calls
     from ..teaching.sheet_rows import SETTING
 
     confidence, status = float(str(details["confidence"]).replace(",", ".")), str(details.get("status")).lower()
-    setting = {key: fields[key] for key in SETTING if fields.get(key)}
+    setting = {key: fields[key] for key in SETTING if fields.get(key)} | (details.get("setting") or {})
     calls = [{"name": name, "parameters": values or {}} for name, values in stated_calls(fields)]
     unanswered = status if status in UNANSWERED and not calls else None
     request = Request.read(fields["prompt"], **setting)
-    return _Result(request, {"prompt": fields["prompt"]} | setting, calls, confidence, unanswered)
+    others = details.get("runners_up") or ""
+    doubts = {
+        "question": details.get("question") or "",
+        "runners-up": others if isinstance(others, str) else runners_up_text(others),
+    }
+    return _Result(request, {"prompt": fields["prompt"]} | setting, calls, confidence, unanswered, doubts)
 
 
 def _shown(row: _Result) -> str:
     calls = "; ".join(f"{call['name']} {json.dumps(call['parameters'], ensure_ascii=False)}" for call in row.calls)
     setting = "".join(f"\n  {key}: {brief(value, 200)}" for key, value in row.asked.items() if key != "prompt")
-    return (
-        f"{brief(row.request.text, 600)}{setting}\n  → {calls or row.unanswered or 'no call'}  ({row.confidence:.2f})"
-    )
+    doubts = "".join(f"\n  {key}: {brief(value, 200)}" for key, value in row.doubts.items() if value)
+    answer = f"{calls or row.unanswered or 'no call'}  ({row.confidence:.2f})"
+    return f"{brief(row.request.text, 600)}{setting}\n  → {answer}{doubts}"
 
 
 def _ask(question: str) -> str:
@@ -113,7 +141,9 @@ def _ask(question: str) -> str:
 def _verdict(row: _Result, catalog: "Catalog") -> Calls | None:
     """The right calls, or None to skip."""
     while True:
-        key = _ask(f"  {'' if row.unanswered else '[a]ccept, '}[c]orrect, [d]ecline, [s]kip, [q]uit: ")[:1].lower()
+        key = _ask(f"  {'' if row.unanswered else '[a]ccept, '}[c]orrect, [d]ecline, [s]kip, [b]ack, [q]uit: ")[
+            :1
+        ].lower()
         try:
             match key:
                 case "a" if row.unanswered:
@@ -126,6 +156,8 @@ def _verdict(row: _Result, catalog: "Catalog") -> Calls | None:
                     return []
                 case "s":
                     return None
+                case "b":
+                    raise _GoBack
                 case "q":
                     raise EOFError
         except InputError as error:

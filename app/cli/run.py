@@ -11,6 +11,7 @@ from ..errors import InputError
 from . import flags
 from .grammar import save_grammar
 from .terminal import brief, progress, require, say
+from .unattended import NOT_GIVEN, Unattended, with_unattended
 
 if TYPE_CHECKING:
     from ..batch.journal import Row
@@ -21,6 +22,7 @@ SAMPLE_PROMPTS = Path("data/input/function_calling_tests.json")
 SAMPLE_RESULTS = Path("data/output/function_calling_results.json")
 
 
+@with_unattended
 def run(
     functions: flags.Functions = None,
     source: Annotated[Path, typer.Option("-i", "--input", help="The prompts; - is standard input.")] = SAMPLE_PROMPTS,
@@ -37,7 +39,7 @@ def run(
     examples: flags.Examples = None,
     multi: flags.Multi = False,
     require_call: flags.RequireCall = False,
-    min_confidence: flags.MinConfidence = None,
+    unattended: Unattended = NOT_GIVEN,
     think: flags.Think = False,
     context: flags.Context = None,
     history: flags.History = None,
@@ -75,20 +77,21 @@ def run(
         catalog = flags.load_catalog(None)
     kept = _kept_fields(keep, prompts)
     read_now(now)
-    options, defaults = (
-        Options(multi, require_call, min_confidence, think, flags.load_examples(examples, catalog), locale),
-        Defaults(context, flags.read_history(history), now),
-    )
+    examples, defaults = unattended.without_learned(examples), Defaults(context, flags.read_history(history), now)
+    options = Options(multi, require_call, None, think, flags.load_examples(examples, catalog), locale)
     settings = Settings(model, embedder, method, threads, gpu_layers, context_size)
     inputs = [
         source,
-        *(examples or ()),
+        *examples,
         *definition_files(functions or ()),
         *(Path(name) for name in (model, history) if name and len(name) < 250),
     ]
     check_writable(output, inputs)
     if details:
         check_writable(details, [*inputs, output])
+    if ray and unattended.learn:
+        raise InputError("--learn writes to a file on this machine, so it cannot be used with --ray")
+    options = unattended.added_to(options, catalog, [*inputs, output, *filter(None, [details])])
     if grammars:
         check_folder(grammars)
     if ray:
@@ -115,16 +118,19 @@ def run(
     # The context's size is left out, so that --retry-failed can raise it.
     # Journals on disk were keyed by this very spelling, so it must not follow the classes as they change.
     chosen = (
-        f"Options({multi=}, {require_call=}, {min_confidence=}, {think=}, sampling=Sampling(temperature=0.0, "
-        "top_p=1.0, seed=None), without=frozenset(), skip=frozenset())"
+        f"Options({multi=}, {require_call=}, min_confidence={options.min_confidence!r}, {think=}, "
+        "sampling=Sampling(temperature=0.0, top_p=1.0, seed=None), without=frozenset(), skip=frozenset())"
     )
     choices = f"({prompt_field!r}, {kept!r}, {chosen}, {defaults!r}, {identity(model)!r}, {embedder!r}, {method!r})"
     choices += repr((locale, grammars)) if locale or grammars else ""
+    choices += repr((options.floors, options.pinned)) if options.floors or options.pinned else ""
+    # What --learn has added is left out, or a run could never go on.
+    choices += repr((above.url, above.model, above.below)) if (above := options.fallback) else ""
     # The first journals counted asides as entries.
     kind = f"{prompts.kind} with asides" if prompts.has_asides else prompts.kind
     key = digest(prompts.text, kind, catalog.fingerprint, choices, *map(repr, options.examples.examples))
     with closing(Journal(output, key, len(prompts), retry_failed)) as journal:
-        _work_through(Run(prompts, journal, output, details), answerer)
+        _work_through(Run(prompts, journal, output, details), answerer, bool(options.fallback))
         raise typer.Exit(1 if journal.failed else 0)
 
 
@@ -156,7 +162,13 @@ def _line(row: "Row") -> str:
     return f"{brief(result['prompt'])} → {answer}  {details['seconds']:.1f} s"
 
 
-def _work_through(run: "Run", answerer: "Answerer") -> None:
+def _who_answered(run: "Run") -> str:
+    sent = Counter(row["details"]["answered_by"] for row in run.journal.rows() if row["details"]["sent_up"])
+    total, failed = len(run.journal), f", and failed on {sent['local']}" if sent["local"] else ""
+    return f"{total - sent.total()} of {total} stayed local. The fallback answered {sent['fallback']}{failed}."
+
+
+def _work_through(run: "Run", answerer: "Answerer", has_fallback: bool) -> None:
     total, done, started = len(run.prompts), len(run.journal), time.monotonic()
     if done:
         say(f"Going on from an earlier run: {done} of {total} are done")
@@ -172,8 +184,11 @@ def _work_through(run: "Run", answerer: "Answerer") -> None:
             + " The same command goes on from here." * bool(run.journal.path)
         )
         raise typer.Exit(130) from None
+    shares = _who_answered(run) if has_fallback else None
     run.write()
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common()) or "nothing to do"
     say(f"{total - done} prompts in {time.monotonic() - started:.1f} s ({counts}). Results: {run.output}")
+    if shares:
+        say(shares)
     if run.journal.failed:
         say(f"{len(run.journal.failed)} failed; --details gives the reasons, and --retry-failed redoes only those.")

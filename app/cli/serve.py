@@ -7,6 +7,7 @@ import typer
 
 from . import flags
 from .terminal import brief, require, say
+from .unattended import NOT_GIVEN, Unattended, with_unattended
 
 _LOOPBACK = ("127.0.0.1", "::1", "localhost")
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
@@ -32,6 +33,7 @@ def _prepare_examples(paths: list[Path], functions: list[Path] | None) -> None:
                 say(f"{path}: the examples of {names} count only where a request brings that tool; -f does not have it")
 
 
+@with_unattended
 def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
@@ -51,7 +53,7 @@ def serve(
         list[Path] | None, typer.Option("-f", "--functions", help="Definitions for the playground to open on.")
     ] = None,
     examples: flags.Examples = None,
-    min_confidence: flags.MinConfidence = None,
+    unattended: Unattended = NOT_GIVEN,
     locale: flags.Locale = None,
     model: flags.Model = None,
     embedder: flags.Embedder = None,
@@ -76,7 +78,7 @@ def serve(
     opening = opening_functions(functions)
     _prepare_examples(examples or [], functions)
     notebook = Notebook(examples or [], read_only=is_exposed)
-    options = Options(min_confidence=min_confidence, examples=notebook.examples, locale=locale)
+    options = unattended.added_to(Options(examples=notebook.examples, locale=locale), files=functions or ())
     caller = flags.start_caller(Settings(model, embedder, method, threads, gpu_layers, context_size), None, options)
     if method != "bm25":
         caller.runtime.embedder.embed(["ready"])

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Generic
 
@@ -27,6 +28,8 @@ _BATCH_A_THREAD, _SMALLEST_BATCH, _LARGEST_BATCH = 64, 128, 256
 _SEQUENCES_A_TASK = 6
 # So many of a batch's tasks are begun, to find those that share a prefix.
 _LOOKAHEAD = 64
+# Parked tasks take nothing but memory, so the batch goes on past them, up to this many.
+_MOST_PARKED = 4096
 
 
 class Pending(Generic[T]):
@@ -36,11 +39,21 @@ class Pending(Generic[T]):
         # The kept prefix that it reads; and its first jobs on that, until their turn comes.
         self.prefix: list[int] | None = None
         self.held: list[Job] = []
+        self.parked: Future[Any] | None = None
         self.done = self.cancelled = False
         self.evaluated = 0
         self.started = self.seconds = 0.0
         self.error: BaseException | None = None
         self.value: T
+
+    def give_up(self) -> None:
+        self.cancelled = True
+        if parked := self.parked:
+            parked.cancel()
+
+    @property
+    def is_asleep(self) -> bool:
+        return bool((parked := self.parked) and not (parked.done() or self.cancelled))
 
     def result(self) -> T:
         if self.error:
@@ -84,8 +97,11 @@ class Engine:
         return pending
 
     def cancel(self, pending: Pending[Any]) -> None:
+        pending.give_up()
+        self._wake()
+
+    def _wake(self, _: object = None) -> None:
         with self._turn:
-            pending.cancelled = True
             self._turn.notify_all()
 
     def run(self, task: Task[T], deadline: Deadline = NO_DEADLINE) -> T:
@@ -100,26 +116,34 @@ class Engine:
                 raise CallError("the call was cancelled")
             raise deadline.timed_out()
         finally:
-            pending.cancelled = True
+            pending.give_up()
 
     def run_all(self, tasks: Iterable[Task[T]], timeout: float | None = None) -> Iterator[tuple[int, Pending[T]]]:
         """Each task with its index, as it ends, until `timeout`. A finished one is replaced at once."""
         end = None if timeout is None else time.monotonic() + timeout
         waiting = enumerate(tasks)
         flying: dict[int, Pending[T]] = {}
+        has_more = True
+
+        def takes_another() -> bool:
+            parked = sum(1 for pending in flying.values() if pending.parked)
+            return has_more and len(flying) - min(parked, _MOST_PARKED) < _LOOKAHEAD
+
         try:
             while True:
-                while len(flying) < _LOOKAHEAD and (entry := next(waiting, None)):
-                    flying[entry[0]] = self.submit(entry[1], waiting)
+                while takes_another():
+                    if entry := next(waiting, None):
+                        flying[entry[0]] = self.submit(entry[1], waiting)
+                    has_more = bool(entry)
                 left = None if end is None else end - time.monotonic()
                 if not flying or (left is not None and left <= 0):
                     return
-                self.wait(lambda: any(pending.done for pending in flying.values()), left)
+                self.wait(lambda: takes_another() or any(pending.done for pending in flying.values()), left)
                 for index in [index for index, pending in flying.items() if pending.done]:
                     yield index, flying.pop(index)
         finally:
             for pending in flying.values():
-                pending.cancelled = True
+                pending.give_up()
 
     def run_each(self, tasks: Iterable[Task[T]]) -> list[T]:
         """Their results, in order."""
@@ -130,7 +154,7 @@ class Engine:
         while True:
             with self._turn:
                 left = None if end is None else end - time.monotonic()
-                self._turn.wait_for(lambda: ready() or not self._stepping, left)
+                self._turn.wait_for(lambda: ready() or (not self._stepping and self._has_work()), left)
                 if ready() or (end is not None and time.monotonic() >= end):
                     return
                 self._stepping = True
@@ -145,13 +169,16 @@ class Engine:
                     self._stepping = False
                     self._turn.notify_all()
 
+    def _has_work(self) -> bool:
+        return bool(self._arrivals) or not all(pending.is_asleep for pending in self._active)
+
     def _abandon(self, cause: BaseException) -> None:
         self._scheduler.reset()
-        for pending in list(self._active):
+        for pending in [pending for pending in self._active if not pending.parked]:
             self._end(pending, cause if isinstance(cause, CallError) else CallError(f"interrupted by {cause!r}"))
 
     def _running(self, batch: object) -> list[Pending[Any]]:
-        return [pending for pending in self._active if pending.batch is batch and not pending.held]
+        return [p for p in self._active if p.batch is batch and not (p.held or p.parked)]
 
     def _has_room_for(self, batch: object) -> bool:
         return len(self._running(batch)) < self._window and not self._scheduler.is_full_for(batch)
@@ -184,6 +211,9 @@ class Engine:
         for pending in [pending for pending in self._active if pending.cancelled]:
             self._end(pending, CallError("the call was cancelled"))
         ended_before = self._ended
+        for pending in [pending for pending in self._active if pending.parked and pending.parked.done()]:
+            pending.parked = None
+            self._resume(pending, [])
         self._begin()
         self._release()
         ended = set() if self._ended > ended_before else set(self._scheduler.step())
@@ -209,6 +239,9 @@ class Engine:
                 return self._end(pending, None)
             except Exception as error:  # one task's fault is raised to its own caller alone
                 return self._end(pending, error)
+            if isinstance(jobs, Future):
+                pending.parked = jobs
+                return jobs.add_done_callback(self._wake)
             if self._holds(pending, jobs) or not (outcome := self._submit(pending, jobs)):
                 return None
 

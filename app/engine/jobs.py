@@ -1,6 +1,7 @@
 """What the engine can be asked to do, and what comes back."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, TypeVar, cast
 
@@ -128,7 +129,17 @@ class Peek:
 Peeked = list[dict[int, float]]
 Job = Generate | Score | Peek
 # A task yields jobs to run side by side, and is sent their results. A job's CallError is thrown into it.
-Task = Generator[list[Job], list[Any], T]
+# It may yield a future instead, and is then parked until that is done.
+Task = Generator[list[Job] | Future[Any], list[Any], T]
+
+
+def awaited(future: Future[T]) -> Task[T]:
+    """For slow work outside the engine. It is cancelled with the task."""
+    try:
+        yield future
+        return future.result()
+    finally:
+        future.cancel()
 
 
 def generate(job: Generate) -> Task[Generated]:
@@ -147,7 +158,7 @@ def peek(jobs: Sequence[Peek]) -> Task[list[Peeked]]:
 
 
 def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
-    """Their results in order, with their jobs run side by side."""
+    """Their results in order, with their jobs run side by side. None of them may be parked."""
     running = dict(enumerate(tasks))
     answers: dict[int, Any] = dict.fromkeys(running)
     finished: dict[int, T] = {}
@@ -155,7 +166,7 @@ def together(tasks: Iterable[Task[T]]) -> Task[list[T]]:
         asked: dict[int, list[Job]] = {}
         for number, answer in answers.items():
             try:
-                asked[number] = running[number].send(answer)
+                asked[number] = cast(list[Job], running[number].send(answer))
             except StopIteration as stop:
                 finished[number] = stop.value
         if not asked:

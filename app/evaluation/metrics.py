@@ -63,13 +63,14 @@ class Point:
     right: float
 
 
-def coverage(calls: Sequence[tuple[float, bool]]) -> list[Point]:
+def coverage(calls: Sequence[tuple[float, bool]], of: int | None = None) -> list[Point]:
+    """`of` is how many there are, with those that no threshold keeps."""
     points, right = {}, 0
     for kept, (confidence, is_right) in enumerate(sorted(calls, reverse=True), 1):
         right += is_right
         # Rounded down, so that the call itself passes it.
         threshold = math.floor(confidence * 1000 - 0.05) / 1000 if confidence else 0.0
-        points[threshold] = Point(threshold, 100 * kept / len(calls), 100 * right / kept)
+        points[threshold] = Point(threshold, 100 * kept / (of or len(calls)), 100 * right / kept)
     return list(points.values())
 
 

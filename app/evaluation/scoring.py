@@ -23,6 +23,8 @@ class Report:
     confidence_auc: float | None = None
     calibration_error: float | None = None
     coverage: list[Point] = field(default_factory=list)
+    # The same over every result, declines too: what would stay local in front of a fallback.
+    local: list[Point] = field(default_factory=list)
 
 
 def calls_of(result: dict[str, Any]) -> list[dict[str, Any]]:
@@ -34,6 +36,7 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
         key: [] for key in ("valid", "right function", "wholly right", "wrongly declined", "wrongly called")
     }
     confidences: list[tuple[float, bool]] = []
+    staying: list[tuple[float, bool]] = []
     misses = []
     for case, row in zip(cases, sorted(rows, key=lambda row: row["details"]["index"]), strict=True):
         calls, details = calls_of(row["result"]), row["details"]
@@ -47,6 +50,8 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
             answered and bool(calls) != bool(case.calls)
         )
         confidences += [(details["confidence"], right)] * bool(calls)
+        if not details.get("draft"):  # a call that was held back always goes up
+            staying.append((details["confidence"], right))
         if not right:
             wanted = [{"name": function, "parameters": parameters} for function, parameters in case.calls]
             miss = {"place": case.entry.place, "prompt": case.entry.prompt, "got": calls, "wanted": wanted}
@@ -64,6 +69,7 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
         auc,
         calibration_error(confidences),
         coverage(confidences),
+        coverage(staying, len(cases)),
     )
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
+from ..calling.pinning import check_pins
+from ..deadline import Deadline
 from ..engine.jobs import Task
-from ..errors import GramcallError
+from ..errors import GramcallError, InputError
 from ..storage.documents import check_plain
 from .completing import complete
 from .completion import Reply
@@ -41,15 +44,24 @@ async def _body(service: Service, request: Request) -> Any:
     return body
 
 
-async def _answer(service: Service, exchange: Exchange, request: Request) -> Response:
+def _pins(body: dict[str, Any]) -> Any:
+    """From the `gramcall` field, which is the same in every protocol."""
+    own = {} if body.get("gramcall") is None else body["gramcall"]
+    if not isinstance(own, dict) or own.keys() - {"pinned"}:
+        raise InputError('gramcall: expected an object with only "pinned"')
+    return own.get("pinned")
+
+
+async def _answer(service: Service, exchange: Exchange, pinned: Any, request: Request) -> Response:
     if ready := exchange.at_once():
         return json_response(ready)
 
     def task(emit: Emit) -> Task[Reply]:
-        completion, caller = exchange.read(), service.caller
+        deadline, completion, caller = Deadline(service.timeout), exchange.read(), service.caller
+        completion = replace(completion, pinned=check_pins(pinned, completion.tools), deadline=deadline)
         answer = partial(complete, caller, on_text=emit if exchange.streams else lambda _: None)
         work = within_context(completion, caller.runtime.dialect, caller.engine.context_size, answer)
-        caller.prepare(completion.catalog, [completion.request.text])
+        caller.prepare(completion.catalog, [completion.request.text], pinned=completion.pinned)
         return work
 
     parts = service.attend(request, lambda emit: service.run(partial(task, emit)))
@@ -82,7 +94,8 @@ def _routes(service: Service, guards: Guards, monitor: Monitor) -> APIRouter:
     def speaking(protocol: Callable[[Any, str], Exchange]) -> Callable[[Request], Awaitable[Response]]:
         async def route(request: Request) -> Response:
             try:
-                return await _answer(service, protocol(await _body(service, request), service.model), request)
+                body = await _body(service, request)
+                return await _answer(service, protocol(body, service.model), _pins(body), request)
             except ClientDisconnect:
                 raise
             except Exception as error:  # even a fault of ours reaches the client in its protocol's shape

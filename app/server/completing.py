@@ -41,7 +41,9 @@ def _with_tools(caller: Caller, completion: Completion) -> Task[tuple[Result, Re
     if completion.must_call and not request.text.strip():
         request = replace(request, text="Go on.")
     changes = {"multi": completion.parallel, "require_call": completion.must_call}
-    result = yield from caller.task(request, completion.catalog, traces.append, **changes)
+    result = yield from caller.task(
+        request, completion.catalog, traces.append, pinned=completion.pinned, deadline=completion.deadline, **changes
+    )
     # A call may be made again, to retry or to poll, but not for ever.
     calls = tuple(c for c in result.calls if completion.must_call or request.calls_made.count(c) < MOST_CALLS)
     question = None if request.progress or completion.schema else result.question

@@ -4,13 +4,24 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from ..calling.pinning import Pins
 from ..calling.result import Result
+from ..calling.transcribing import provenance
 from ..catalog import Catalog, compile_schema
 from ..conversation import Call, Message, Request
+from ..deadline import NO_DEADLINE, Deadline
 from ..engine.jobs import Sampling
 from ..errors import InputError
 from ..schema.schema import Schema
 from ..storage.documents import check_plain
+
+
+class Offered(Catalog):
+    """The tools that `tool_choice` leaves. Pins are held to all that the request has."""
+
+    def __init__(self, whole: Catalog, names: Collection[str]) -> None:
+        super().__init__(whole[name] for name in dict.fromkeys(names))
+        self.whole = whole
 
 
 @dataclass(frozen=True)
@@ -29,6 +40,12 @@ class Completion:
     # Whether a chat that overflows may be cut down, and what was.
     may_cut: bool = True
     cuts: tuple[str, ...] = ()
+    pinned: Pins = field(default_factory=dict)
+    deadline: Deadline = NO_DEADLINE
+
+    @property
+    def tools(self) -> Catalog:
+        return self.catalog.whole if isinstance(self.catalog, Offered) else self.catalog
 
     @property
     def request(self) -> Request:
@@ -58,7 +75,7 @@ class Reply:
             "function": result.function,
         }
         about |= {"reason": result.reason, "found": result.found, "missing": list(result.missing)}
-        about["cuts"] = list(self.cuts)
+        about |= {"cuts": list(self.cuts)} | provenance(result)
         return {
             "gramcall": about | {"edits": [vars(e) for e in result.edits], "draft": [vars(c) for c in result.draft]}
         }
@@ -72,10 +89,12 @@ def offered(tools: Sequence[dict[str, Any]], mode: str, names: Collection[str] |
     catalog = Catalog(tools)
     if unknown := [name for name in names or () if name not in catalog]:
         raise InputError(f"tool_choice: {unknown[0]!r} is not among the tools")
-    catalog = catalog if names is None else Catalog(catalog[name] for name in dict.fromkeys(names))
+    if mode == "none":
+        return Offered(catalog, ())
+    catalog = catalog if names is None else Offered(catalog, names)
     if mode == "required" and not catalog:
         raise InputError("tool_choice: a call is required, and there are no tools")
-    return Catalog() if mode == "none" else catalog
+    return catalog
 
 
 def reply_schema(kind: str, document: dict[str, Any] | None, field: str) -> Schema | None:

@@ -24,6 +24,8 @@ class Monitor:
         self._requests = prometheus.Counter("requests", "Requests answered.", ["route", "code"], **own)
         self._seconds = prometheus.Histogram("request_seconds", "Time to answer.", ["route"], buckets=buckets, **own)
         self._results = prometheus.Counter("results", "Requests with tools, by outcome.", ["status"], **own)
+        self._answers = prometheus.Counter("answers", "Requests with tools, by who answered.", ["by"], **own)
+        self._failures = prometheus.Counter("fallback_failures", "Requests that went up in vain.", **own)
         self._tokens = prometheus.Counter("tokens", "Tokens read and written.", ["kind"], **own)
         prometheus.Gauge("requests_in_hand", "Requests being worked on.", **own).set_function(
             lambda: len(service.working)
@@ -44,6 +46,9 @@ class Monitor:
             notes = f" tokens={reply.prompt_tokens}+{reply.completion_tokens} calls={len(reply.calls)}"
             if reply.result:
                 self._results.labels(reply.result.status).inc()
+                self._answers.labels(reply.result.answered_by).inc()
+                if reply.result.sent_up and reply.result.answered_by == "local":
+                    self._failures.inc()
                 notes += f" status={reply.result.status} confidence={reply.result.confidence:.2f}"
         if route not in _QUIET:
             log.info("%s %s %s %d %.2fs%s", time.strftime("%FT%T"), scope["method"], route, code, seconds, notes)

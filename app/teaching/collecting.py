@@ -44,6 +44,17 @@ def add_example(path: Path, row: dict[str, Any]) -> None:
         file.write(line if file.read(1) in (b"", b"\n") else b"\n" + line)
 
 
+def remove_example(path: Path, row: dict[str, Any]) -> None:
+    """Takes back what `add_example` wrote."""
+
+    def place_in(lines: list[str]) -> int:
+        if not (places := [place for place, line in enumerate(lines) if line.rstrip() == to_json(row)]):
+            raise InputError(f"{path}: has changed, and no longer holds the example that was added")
+        return places[-1]
+
+    remove_line(path, place_in)
+
+
 def remove_line(path: Path, choose: Callable[[list[str]], int]) -> None:
     """In place: a new file would lose what is added to the old one, meanwhile or by a process that has it open."""
     with _locked(path, "r+b") as file:

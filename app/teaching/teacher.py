@@ -3,16 +3,14 @@
 import json
 import logging
 import re
-import urllib.error
-import urllib.request
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from ..catalog import Catalog, Function
-from ..errors import InputError
+from ..errors import CallError, InputError
 from ..retrieval.text import summary
 from .examples import read_examples
+from .remote import Remote
 
 _SECONDS = 300
 _MOST_LISTED = 60
@@ -32,43 +30,16 @@ not to do something. Reply with nothing but a JSON list of {{"prompt": "…"}}."
 log = logging.getLogger("gramcall")
 
 
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """The key is for the address that was named, and no other."""
-
-    def redirect_request(self, *_: Any, **__: Any) -> None:
-        return None
-
-
-@dataclass(frozen=True)
 class Teacher:
-    url: str
-    model: str | None = None
-    key: str | None = None
-
-    def _request(self, route: str, body: Any = None) -> Any:
-        if not self.url.startswith(("http://", "https://")):
-            raise InputError(f"--teacher {self.url}: expected an address such as http://127.0.0.1:8080/v1")
-        headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {self.key}"} if self.key else {})
-        request = urllib.request.Request(self.url.rstrip("/") + route, body and json.dumps(body).encode(), headers)
-        try:
-            with urllib.request.build_opener(_NoRedirects).open(request, timeout=_SECONDS) as reply:
-                return json.load(reply)
-        except urllib.error.HTTPError as error:
-            raise InputError(
-                f"{self.url}: answered {error.code}: {error.read(300).decode(errors='replace')}"
-            ) from error
-        except (OSError, ValueError) as error:
-            raise InputError(f"{self.url}: no usable answer: {getattr(error, 'reason', error)}") from error
+    def __init__(self, url: str, model: str | None = None, key: str | None = None) -> None:
+        self._url, self._remote = url, Remote(url, model, key, _SECONDS)
 
     def ask(self, question: str) -> list[Any]:
         try:
-            model = self.model or self._request("/models")["data"][0]["id"]
-            reply = self._request(
-                "/chat/completions", {"model": model, "messages": [{"role": "user", "content": question}]}
-            )
-            text = re.sub(r"(?s)^.*</think>", "", reply["choices"][0]["message"]["content"] or "")
-        except (LookupError, TypeError) as error:
-            raise InputError(f"{self.url}: does not answer as OpenAI's API does ({error!r})") from error
+            message = self._remote.complete({"messages": [{"role": "user", "content": question}]}).result()
+        except CallError as error:
+            raise InputError(f"{self._url}: {error}") from error
+        text = re.sub(r"(?s)^.*</think>", "", str(message.get("content") or ""))
         try:
             return list(json.loads(text[text.index("[") : text.rindex("]") + 1]))
         except ValueError:
