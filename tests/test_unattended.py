@@ -75,6 +75,7 @@ def above():
 def unsure(scripted, above):
     """All that its model answers goes up."""
     scripted.says(OSLO, ("get_weather", {"city": "Oslo"}))
+    scripted.says("A-1", ("refund_order", {"order_id": "A-1"}))
     return lambda functions=(WEATHER,), **more: scripted.caller(functions, fallback=above.url, fallback_below=1, **more)
 
 
@@ -260,7 +261,9 @@ def test_what_is_learned_counts_at_once_and_later_and_for_any_pin(unsure, above,
         result = again.call(text, pinned={"customer_id": "C-2"})
         assert (result.parameters["customer_id"], result.sources["order_id"].origin) == ("C-2", "example")
     assert (len(above.asked), len(load(path))) == (1, 1)
-    assert "C-17" not in str(scripted.caller([REFUND], examples=path).call(text))
+    assert "C-17" not in str(
+        scripted.caller([REFUND], examples=path).options.examples.answer(Request(text), caller.catalog)
+    )
 
 
 def test_a_decline_is_not_learned_for_other_functions(unsure, above, tmp_path):
@@ -272,8 +275,8 @@ def test_a_decline_is_not_learned_for_other_functions(unsure, above, tmp_path):
     assert [row["name"] for row in load(tmp_path / "learned.jsonl")] == [None]
 
 
-def test_a_resumed_run_pays_once_and_says_what_stayed(app, above, tmp_path, monkeypatch):
-    prompts = save(tmp_path / "p.json", ["Weather in Bergen?", ""])
+def test_a_resumed_run_pays_once_and_says_what_stayed(app, unsure, above, tmp_path, monkeypatch):
+    prompts = save(tmp_path / "p.json", [OSLO, ""])
     words = ["run", "-f", save(tmp_path / "f.json", [WEATHER]), "-i", prompts, "-o", "r.json", "--details", "d.jsonl"]
     words += ["--fallback", above.url, "--fallback-below", "1", "--learn", "l.jsonl", "--examples", "l.jsonl"]
     with monkeypatch.context() as patch:
@@ -325,18 +328,19 @@ def test_the_server_takes_pins_and_counts_who_answered(unsure, above):
 
 @pytest.fixture
 def torn(scripted, monkeypatch):
-    """A caller whose ranker gives these answers, each as (probability, function, arguments), to any request."""
+    """A caller whose ranker gives these answers, each as (probability, function, arguments), and then `later`."""
 
-    def start(*answers, **options):
+    def start(*answers, later=(), **options):
         catalog, decide = Catalog([WEATHER, REFUND, CANCEL]), several.decide
-        ranked = [
-            Answer(share, catalog[name], None, tuple(Kept(k, v, 1.0, True, None, None) for k, v in values.items()))
-            for share, name, values in answers
-        ]
 
-        def deciding(*given):
-            trace = yield from decide(*given)
-            vars(trace.ranking)["answers"] = (*ranked, Answer(0.01))
+        def ranked(share, name, values):
+            return Answer(
+                share, catalog[name], None, tuple(Kept(k, v, 1.0, True, None, None) for k, v in values.items())
+            )
+
+        def deciding(runtime, request, functions, options, earlier=()):
+            trace = yield from decide(runtime, request, functions, options)
+            vars(trace.ranking)["answers"] = (*(ranked(*one) for one in (later if earlier else answers)), Answer(0.01))
             return trace
 
         monkeypatch.setattr(several, "decide", deciding)
@@ -393,14 +397,17 @@ def test_a_question_takes_a_bare_path_and_traps_nobody(said, status, values):
     assert (result.status, result.parameters) == (status, values)
 
 
-def test_a_request_that_was_left_out_lowers_the_confidence(scripted, monkeypatch):
+@pytest.mark.parametrize("is_asked", [True, False])
+def test_only_a_request_that_was_left_out_is_noted_and_lowers_the_confidence(torn, monkeypatch, is_asked):
     monkeypatch.setattr("gramcall.retrieval.index.Match.is_close", True)
-    caller, text = scripted.caller([WEATHER, REFUND], min_confidence=0), f"{OSLO}, and refund order A-1"
-    scripted.says(OSLO, ("get_weather", {"city": "Oslo"}), ("refund_order", {"order_id": "A-1"}))
-    traces = []
-    result = caller.engine.run(caller.task(Request(text), caller.catalog, traces.append, pinned=PIN))
-    assert "was left out" in result.reason
-    assert result.confidence < traces[0].ranking.answers[0].probability
+    later = [(0.95, "refund_order", {"order_id": "A-1"})] if is_asked else []
+    caller = torn((0.9, "get_weather", {"city": "New York"}), later=later)
+    result = caller.call("Get the weather in New York, and refund order A-1", pinned=PIN)
+    assert (result.name, "left out" in str(result.reason), result.confidence < 0.9) == (
+        "get_weather",
+        is_asked,
+        is_asked,
+    )
 
 
 @pytest.mark.parametrize(

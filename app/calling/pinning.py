@@ -97,7 +97,7 @@ def _function_without(function: Function, names: Collection[str]) -> Function:
             schema = json.loads(moved)
             schema["$defs"] = schema.get("$defs", {}) | {f"pinned_{name}": whole["properties"][name]}
     answers = tuple(answer | {"parameters": _without(answer["parameters"], names)} for answer in function.answers)
-    return Function(**function.model_dump() | {"parameters": schema, "answers": answers})
+    return Function.model_validate(function.model_dump() | {"parameters": schema, "answers": answers})
 
 
 def unpinned_catalog(catalog: Catalog, pinned: Pins) -> Catalog:
