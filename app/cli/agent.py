@@ -51,7 +51,6 @@ def agent(
     from ..agent.trajectory import Step
     from ..calling.caller import Caller
     from ..calling.options import Options
-    from ..calling.runtime import Runtime, Settings
     from ..conversation import Call
     from ..storage.files import check_writable, to_json
 
@@ -80,7 +79,15 @@ def agent(
         say(f"Result:  {brief(step.observation, 300)}")
 
     options = unattended.added_to(Options(locale=locale), files=[*sources.files(given), *filter(None, [trace])])
-    caller = Caller.on(Runtime(Settings(model, embedder, method, threads, gpu_layers, context_size)), None, options)
+    caller = Caller(
+        model=model,
+        embedder=embedder,
+        method=method,
+        threads=threads,
+        gpu_layers=gpu_layers,
+        context_size=context_size,
+    )
+    caller.options = options
     say(f"Model: {caller.model}")
     gave_up = False
     with Agent(
