@@ -21,7 +21,7 @@ from gramcall.cli import main
 from gramcall.conversation import Message, Request
 from gramcall.engine.jobs import awaited, without_engine
 from gramcall.evaluation.metrics import coverage, threshold_for
-from gramcall.ranking.ranker import Answer, Kept
+from gramcall.ranking.answers import Answer, Kept
 
 REFUND = function("refund_order", "Refund an order.", customer_id="string", order_id="string")
 CANCEL = function("cancel_order", "Cancel an order.", customer_id="string", order_id="string")

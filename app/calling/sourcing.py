@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ..conversation import Call
 from ..mentions.mentions import leaves
-from ..ranking.ranker import Answer, Kept
+from ..ranking.answers import Answer, Kept
 from .pipeline import Trace
 from .result import Origin, Source
 
