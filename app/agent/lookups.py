@@ -26,7 +26,7 @@ def _gives(function: Function, parameter: Parameter) -> bool:
     return bool((wanted - taken) & _wording(function))
 
 
-def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Function) -> bool:
+def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Function, taker: Function) -> bool:
     places = mentions.places(value)
     if value is None or (not places and isinstance(value, str) and not parameter.is_closed):
         return True
@@ -34,12 +34,12 @@ def _is_doubtful(parameter: Parameter, value: Any, mentions: Mentions, giver: Fu
         return False
     if "email" in parameter.terms and "@" not in str(value):
         return True
-    return _is_spoken_of(giver, parameter, mentions)
+    return _is_spoken_of(giver, taker, parameter, mentions)
 
 
-def _is_spoken_of(giver: Function, parameter: Parameter, mentions: Mentions) -> bool:
+def _is_spoken_of(giver: Function, taker: Function, parameter: Parameter, mentions: Mentions) -> bool:
     """ "The city where Ada lives" speaks of the lookup, and does not name the city."""
-    return bool((_wording(giver) - _wording(parameter.function) - parameter.terms) & set(terms(mentions.own)))
+    return bool((_wording(giver) - _wording(taker) - parameter.terms) & set(terms(mentions.own)))
 
 
 def lookups(
@@ -54,9 +54,9 @@ def lookups(
     for parameter in (parameter for parameter in parameters_of(function) if parameter.required):
         givers = sorted((f for f in unused if _gives(f, parameter)), key=lambda f: -len(_wording(f) & mentions.terms))
         if found is None:
-            yield from (giver for giver in givers if _is_spoken_of(giver, parameter, mentions))
+            yield from (giver for giver in givers if _is_spoken_of(giver, function, parameter, mentions))
         else:
-            yield from (f for f in givers if _is_doubtful(parameter, found.get(parameter.name), mentions, f))
+            yield from (f for f in givers if _is_doubtful(parameter, found.get(parameter.name), mentions, f, function))
 
 
 def is_given(call: Call, request: Request) -> bool:

@@ -11,13 +11,13 @@ from .runtime import Runtime
 
 def search_all(runtime: Runtime, catalog: Catalog, texts: Sequence[str], count: int) -> list[list[str]]:
     """The names of the best functions for each text. The language model is loaded only for ToolGen."""
-    index = runtime.index(catalog)
-    index.expect(len(texts))
+    for index in {runtime.index(catalog, text) for text in ("", *texts)}:
+        index.expect(len(texts))
 
     def names(text: str) -> Task[list[str]]:
         if not text.strip():
             return []
-        matches = yield from index.rank(query_for(text[: limits.PROMPT_CHARACTERS]), count)
+        matches = yield from runtime.index(catalog, text).rank(query_for(text[: limits.PROMPT_CHARACTERS]), count)
         return [match.function.name for match in matches]
 
     if runtime.toolgen:

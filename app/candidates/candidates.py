@@ -9,6 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from ..conversation import Request
+from ..mentions.currencies import currency_places
 from ..mentions.mentions import Mentions
 from ..mentions.words import UNSPACED, Span, spaced
 from ..schema.schema import conformed
@@ -98,4 +99,6 @@ class Candidates:
         listed = [c for c in self.offered(parameter) if c.value == value and not isinstance(value, bool)]
         is_choice = parameter.is_closed and isinstance(value, str)
         places = self.mentions.places(value) or self.mentions.places(spaced(value) if is_choice else None)
+        if isinstance(value, str) and not places:
+            listed += [Candidate(value, "converted", span) for span in currency_places(value, self.mentions.text)]
         return listed + [Candidate(value, "words", span) for span in places]

@@ -4,18 +4,22 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from ..candidates import Candidate, Candidates, Parameter, parameters_of
 from ..conversation import Call
 from ..mentions import english
 from ..mentions.mentions import Mentions, leaves
-from ..mentions.words import Span, overlap, terms, words
+from ..mentions.words import Span, overlap, terms
 from ..retrieval.shortlist import Listed
 from ..retrieval.text import parameter_text, summary
 from ..schema.ecma import to_python
 from ..search.hypotheses import Argument, Hypothesis
 from ..search.search import Filling, Found
 from ..teaching.example_set import Neighbours
+
+# In characters.
+_NEAR = 24
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,11 @@ class FunctionEvidence:
     @property
     def name(self) -> str:
         return self.listed.function.name
+
+    @property
+    def call_logprob(self) -> float:
+        """For one that was not filled, the least of those that were."""
+        return (self.filling or min(self.request.found.fillings, key=lambda other: other.call_logprob)).call_logprob
 
     @cached_property
     def parameters(self) -> dict[str, Parameter]:
@@ -107,6 +116,10 @@ class ArgumentEvidence:
         return self.call.function
 
     @property
+    def value(self) -> Any:
+        return self.argument.value
+
+    @property
     def mentions(self) -> Mentions:
         return self.function.request.mentions
 
@@ -147,17 +160,21 @@ class ArgumentEvidence:
             return [self.span] if self.span else []
         return [span for leaf in leaves(self.argument.value) for span in self.mentions.places(leaf)[:1]]
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether it is a text that is a run of the conversation's words."""
+        return self.parameter.takes_text and isinstance(self.value, str) and any(s.kind == "words" for s in self.sources)
+
     @cached_property
-    def copied(self) -> list[str]:
-        """The value's words, if it is a text that is copied from a run of them."""
-        is_copy = self.span and self.parameter.takes_text and isinstance(self.argument.value, str)
-        return words(self.argument.value) or [""] if is_copy and self.has_source("words") else []
+    def own_terms(self) -> set[str]:
+        """Those of its name and description that neither the function's name nor another parameter has."""
+        others = [other.terms for other in self.function.parameters.values() if other is not self.parameter]
+        return self.parameter.terms.difference(terms(self.function.name), *others)
 
-    def has_source(self, *kinds: str) -> bool:
-        return any(source.kind in kinds for source in self.sources)
+    @property
+    def text_before(self) -> str:
+        return self.mentions.text[max(self.span[0] - _NEAR, 0) : self.span[0]].rpartition("\n")[2] if self.span else ""
 
-    def text_before(self, size: int = 24) -> str:
-        return self.mentions.text[max(self.span[0] - size, 0) : self.span[0]].rpartition("\n")[2] if self.span else ""
-
-    def text_after(self, size: int = 24) -> str:
-        return self.mentions.text[self.span[1] : self.span[1] + size].partition("\n")[0] if self.span else ""
+    @property
+    def text_after(self) -> str:
+        return self.mentions.text[self.span[1] : self.span[1] + _NEAR].partition("\n")[0] if self.span else ""

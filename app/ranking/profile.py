@@ -50,6 +50,7 @@ def read_profile(path: Path) -> Profile:
 
 def tuned_profile(caution: float) -> Profile:
     """For a model that was tuned on the user's own calls: its own probabilities, and no argument dropped."""
-    own = dict.fromkeys(("decline_logprob", "name_logprob", "call_logprob", "unsearched"), 1.0)
+    own = dict.fromkeys(("decline_logprob", "name_logprob", "call_logprob", "unsearched_logprob"), 1.0)
     # Keeping an argument outweighs dropping it, at no gain to the hypothesis.
-    return Profile(dict.fromkeys(FEATURES, 0.0) | own | {"kept": 20.0, "argument_count": -20.0}, caution=caution)
+    keeping = {"required": 20.0, "optional": 20.0, "argument_count": -20.0}
+    return Profile(dict.fromkeys(FEATURES, 0.0) | own | keeping, caution=caution)

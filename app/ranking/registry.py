@@ -1,5 +1,6 @@
 """The one registry of features. Each is a plain function, and is known by its name."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -36,3 +37,14 @@ def feature(scope: Scope) -> Callable[[F], F]:
 def measured(scope: Scope, evidence: object) -> Vector:
     """A value for every feature, in the registry's order; 0 for those of other scopes."""
     return np.array([f.measure(evidence) if f.scope == scope else 0.0 for f in FEATURES.values()], float)
+
+
+def squashed(nats: float) -> float:
+    """Keeps a sure model's large log-probabilities from drowning every other feature."""
+    return math.copysign(math.log1p(abs(nats)), nats)
+
+
+def sureness(logprob: float) -> float:
+    """The log-odds, squashed. They tell 0.99 from 0.9999, as the log-probability hardly does."""
+    logprob = min(logprob, -1e-5)
+    return squashed(logprob - math.log(-math.expm1(logprob)))

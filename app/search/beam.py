@@ -24,6 +24,8 @@ _RESPELLED = 6
 _SPARE_TOKENS = 300
 # A search branches no more once it has taken this many steps for each unit of its width.
 _WIDENING_STEPS = 12
+# Past this many tokens only the best path goes on, since each other one would cost as much again.
+_LONG_PATH = 72
 _WHOLE_NUMBER_POINT = re.compile(rb"(?<=\d)\.0(?!\d)")
 
 
@@ -122,6 +124,7 @@ class Beam:
             for branch in sorted(branches, key=lambda branch: branch.regret):
                 # The beam narrows as paths end. And where the grammar refuses all that the model wants, one is enough.
                 is_spare = len(live) >= width - len(ended) // 2 or branch.logprob < best - 2 * margin
+                is_spare |= len(branch.path.tokens) > _LONG_PATH
                 if branch.regret and (branch.regret > margin or is_spare):
                     continue
                 if not (path := self._extended(branch, prompt)) or any(path.meaning == o.meaning for o in live):

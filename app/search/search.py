@@ -41,6 +41,12 @@ class Found:
     names: Mapping[str | None, float] = field(default_factory=dict)
     fillings: tuple[Filling, ...] = ()
 
+    def name_logprob(self, name: str | None) -> float:
+        """Where the model was not asked, the function that was filled first counts as its choice."""
+        if not self.names:
+            return 0.0 if name == self.fillings[0].function.name else UNREACHED
+        return max(self.names.get(name, UNREACHED), UNREACHED)
+
 
 class Search:
     def __init__(self, engine: Engine, prompts: PromptFormat, grammar: Grammar, source: str) -> None:
