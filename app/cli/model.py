@@ -68,7 +68,7 @@ def fit(
         list[str] | None, typer.Argument(help="A model; or several, to pool. Default: the model in use.")
     ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
-    every: Annotated[int, typer.Option(min=1, max=80, help="Take one practice catalogue in so many.")] = 2,
+    catalogues: Annotated[int, typer.Option(min=1, help="How many of the practice catalogues to take.")] = 33,
     worth: Annotated[bool, typer.Option("--worth", help="Also print what each feature is worth.")] = False,
     threads: Threads = None,
 ) -> None:
@@ -80,7 +80,7 @@ def fit(
 
     if len(names or ()) > 1 and not output:
         raise InputError("a pooled profile is no one model's own; name its file with -o")
-    drills, observed, models = chosen_drills(every), list[Observed](), list[str]()
+    drills, observed, models = chosen_drills(catalogues), list[Observed](), list[str]()
     for name in names or [None]:
         runtime = Runtime(Settings(name, threads=threads))
         check_writable(output := output or own_path(runtime.model_name), [])

@@ -27,11 +27,8 @@ class Observed:
     case: Case
 
 
-def chosen_drills(every: int) -> list[Drill]:
-    """Those of one catalogue in so many. The few that have a log are taken twice as often."""
-    read = [practice.read_practice(path) for path in practice.FILES]
-    logged, others = [one for one in read if one.log], [one for one in read if not one.log]
-    return [drill for one in [*logged[:: max(every // 2, 1)], *others[every - 1 :: every]] for drill in drills(one)]
+def chosen_drills(catalogues: int) -> list[Drill]:
+    return [drill for path in practice.FILES[:catalogues] for drill in drills(practice.read_practice(path))]
 
 
 def observe(runtime: Runtime, given: Sequence[Drill], step: Callable[[], None] = lambda: None) -> Iterator[Observed]:

@@ -13,7 +13,9 @@ from ..catalog import Catalog
 from ..conversation import Call, Request
 from ..storage.cache import digest
 
-FILES = sorted(Path(__file__).parent.glob("*.jsonl"))
+_FOLDER = Path(__file__).parent
+# In an order whose every start has catalogues of all kinds.
+FILES = [_FOLDER / f"{name}.jsonl" for name in (_FOLDER / "order.txt").read_text("utf-8").split()]
 
 
 @dataclass(frozen=True)

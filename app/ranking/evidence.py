@@ -163,7 +163,9 @@ class ArgumentEvidence:
     @property
     def is_copy(self) -> bool:
         """Whether it is a text that is a run of the conversation's words."""
-        return self.parameter.takes_text and isinstance(self.value, str) and any(s.kind == "words" for s in self.sources)
+        return (
+            self.parameter.takes_text and isinstance(self.value, str) and any(s.kind == "words" for s in self.sources)
+        )
 
     @cached_property
     def own_terms(self) -> set[str]:

@@ -21,6 +21,8 @@ UNREACHED = -8.0
 _RETRIEVAL_NATS = 16.0
 # A second function is filled if it is within this many nats of the first.
 _FILL_MARGIN = 3.0
+# A hypothesis this many nats behind another of its function is given up.
+_HOPELESS = 15.0
 
 
 @dataclass(frozen=True)
@@ -102,7 +104,8 @@ class Search:
                     with suppress(ValueError, RecursionError):
                         hypothesis = read_hypothesis(function, self._prompts.form, path.text, path.steps)
                         found.setdefault(repr(hypothesis.values), hypothesis)
-        return list(found.values())
+        best = max((hypothesis.logprob for hypothesis in found.values()), default=0.0)
+        return [hypothesis for hypothesis in found.values() if hypothesis.logprob > best - _HOPELESS]
 
     def _start(self, rule: str, function: Function) -> Path | None:
         """The opening bracket is left to the model's own tokens, unless it is what tells the name from a longer one."""

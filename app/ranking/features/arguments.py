@@ -36,10 +36,14 @@ def empty(argument: ArgumentEvidence) -> float:
 
 
 @feature("argument")
+def composed_pattern(argument: ArgumentEvidence) -> float:
+    return not argument.span and bool(english.PATTERN_WORDING.search(argument.parameter.wording))
+
+
+@feature("argument")
 def made_up(argument: ArgumentEvidence) -> float:
     """It has no place in the conversation, as a choice or a pattern need not."""
-    parameter = argument.parameter
-    needs_no_place = parameter.is_closed or english.PATTERN_WORDING.search(parameter.wording)
+    needs_no_place = argument.parameter.is_closed or composed_pattern(argument)
     return not (argument.span or needs_no_place or isinstance(argument.value, list | dict))
 
 
@@ -58,6 +62,12 @@ def choice(argument: ArgumentEvidence) -> float:
 def unspoken_choice(argument: ArgumentEvidence) -> float:
     is_spoken = argument.span or share_among(terms(str(argument.value)), argument.mentions.terms)
     return bool(choice(argument)) and not is_spoken and not argument.parameter.required
+
+
+@feature("argument")
+def flag_sureness(argument: ArgumentEvidence) -> float:
+    written = argument.argument
+    return sureness(written.key_logprob + written.value_logprob) if isinstance(argument.value, bool) else 0.0
 
 
 @feature("argument")
@@ -93,6 +103,13 @@ def shares_words(argument: ArgumentEvidence) -> float:
 def echoes_definition(argument: ArgumentEvidence) -> float:
     known = argument.function.summary_terms | argument.parameter.name_terms
     return share_among(terms(argument.value), known) if argument.is_copy else 0.0
+
+
+@feature("argument")
+def word_for_identifier(argument: ArgumentEvidence) -> float:
+    """An id, an address or a path is seldom a plain word, unless it is quoted."""
+    is_plain = argument.is_copy and argument.value.replace(" ", "").isalpha()
+    return is_plain and argument.parameter.wants_identifier and all(s.kind != "quoted" for s in argument.sources)
 
 
 @feature("argument")

@@ -35,7 +35,7 @@ def words_to_miss(function: FunctionEvidence) -> float:
 
 @feature("hypothesis")
 def call_logprob(call: HypothesisEvidence) -> float:
-    return max(call.hypothesis.logprob, -30.0)
+    return max(call.hypothesis.logprob, -10.0)
 
 
 @feature("hypothesis")

@@ -1,6 +1,6 @@
 """What the user's examples say. With none, each of these is 0."""
 
-from ...teaching.usage import NO_PARAMETER, plain_words, words_around
+from ...teaching.usage import NO_PARAMETER, plain_words, spelling, words_around
 from ..evidence import ArgumentEvidence, Evidence, FunctionEvidence
 from ..registry import feature
 
@@ -25,21 +25,24 @@ def examples_have_key(argument: ArgumentEvidence) -> float:
 
 
 @feature("argument")
-def examples_have_words(argument: ArgumentEvidence) -> float:
-    """Its words are those of this parameter's values."""
+def examples_have_value(argument: ArgumentEvidence) -> float:
+    """They give this parameter the same value, or one of the same words. Only a value that the request has counts."""
     if not (examples := argument.function.request.examples) or not argument.span:
         return 0.0
+    usage, name = examples.usage, argument.parameter.name
     inside = plain_words(argument.mentions.text[slice(*argument.span)]) or [""]
-    return sum(examples.usage.share("inside", word, argument.parameter.name) for word in inside) / len(inside)
+    of_words = sum(usage.share("inside", word, name) for word in inside) / len(inside)
+    return max(usage.share("value", spelling(argument.value), name), of_words)
 
 
 @feature("argument")
 def examples_leave_out(argument: ArgumentEvidence) -> float:
-    """Its first or last word is one that the examples' values leave out."""
+    """It is a new value, whose first or last word is one that the examples' values leave out."""
     if not (examples := argument.function.request.examples) or not argument.span:
         return 0.0
-    inside = plain_words(argument.mentions.text[slice(*argument.span)]) or [""]
-    return max(examples.usage.share("inside", word, NO_PARAMETER) for word in (inside[0], inside[-1]))
+    usage, inside = examples.usage, plain_words(argument.mentions.text[slice(*argument.span)]) or [""]
+    newness = 1 - usage.share("value", spelling(argument.value), argument.parameter.name)
+    return newness * max(usage.share("inside", word, NO_PARAMETER) for word in (inside[0], inside[-1]))
 
 
 @feature("argument")
