@@ -3,11 +3,12 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from ..candidates import Candidates
 from ..catalog import Catalog, Function
 from ..conversation import Call, Request
-from ..dialects.prompts import ChatPrompts, PromptFormat, decline_name
+from ..dialects.prompts import LONGEST_SUMMARY, ChatPrompts, PromptFormat, decline_name
 from ..dialects.tuned import TunedPrompts
 from ..engine.jobs import Task, without_engine
 from ..grammar import Grammar, request_grammar
@@ -24,8 +25,10 @@ from .runtime import Runtime
 LISTED_WHOLE, LISTED_BEST = 48, 8
 # A tuned model is shown no list, so only the grammar's size limits its choice.
 _TUNED_CHOICE = 64
-# A listed function takes up to this many tokens, and the list may have most of the context.
-_TOKENS_A_FUNCTION = 80
+# A longer list slows every token that is evaluated beside it, and small models choose no better from it.
+_TOKENS_LISTED_WHOLE = 1500
+# Estimates, since a request's grammar must be the same with no model loaded.
+_BYTES_A_TOKEN, _TOKENS_A_FUNCTION, _TOKENS_OF_TEMPLATE = 4, 20, 200
 # Of a longer context, the model is shown the lines that bear on the request.
 _CONTEXT_CHARACTERS = 1200
 _CLEAR_LEAD = 0.15
@@ -50,21 +53,22 @@ class Plan:
         return [listed.function for listed in self.shortlist]
 
 
-def _room(context_size: int, request: Request) -> int:
-    """How many functions the context can list beside the conversation."""
+def _listing_size(catalog: Catalog, request: Request, context_size: int) -> int:
+    """How many functions to list: all of a small catalogue, else the best few that the context has room for."""
     said = replace(request, context=request.facts[:_CONTEXT_CHARACTERS], history=request.turns).messages
-    return max((context_size - sum(len(message.whole_text.encode()) for message in said) // 3) // _TOKENS_A_FUNCTION, 1)
-
-
-def _listing_size(catalog: Catalog, room: int) -> int:
-    return len(catalog) if len(catalog) <= min(LISTED_WHOLE, room) else min(LISTED_BEST, room)
+    room = context_size - _TOKENS_OF_TEMPLATE - sum(len(message.whole_text.encode()) for message in said) // 3
+    summaries = (f.name + f.description[:LONGEST_SUMMARY] for f in islice(catalog, LISTED_WHOLE))
+    sizes = [_TOKENS_A_FUNCTION + len(summary.encode()) // _BYTES_A_TOKEN for summary in summaries]
+    if len(catalog) <= LISTED_WHOLE and sum(sizes) <= min(_TOKENS_LISTED_WHOLE, room // 2):
+        return len(catalog)
+    return max(min(LISTED_BEST, room // (2 * max(sizes))), 1)
 
 
 def shortlisted(
     runtime: Runtime, request: Request, catalog: Catalog, made: Sequence[Call], examples: Neighbours | None
 ) -> Task[list[Listed]]:
     """With the function that was called last, and those that the nearest examples call."""
-    count = _listing_size(catalog, _room(runtime.engine.context_size, request))
+    count = _listing_size(catalog, request, runtime.engine.context_size)
     voted = sorted(examples.votes, key=lambda name: -examples.votes[name])[:2] if examples else []
     names = [*(call.name for call in [*request.earlier_calls, *made][-1:]), *voted]
     also = [catalog[name] for name in names if name and name in catalog]
@@ -84,7 +88,7 @@ def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_ca
     request.check_size()
     also = [catalog[call.name] for call in request.earlier_calls[-1:] if call.name in catalog]
     count, index = (
-        _listing_size(catalog, _room(runtime.settings.context_size, request)),
+        _listing_size(catalog, request, runtime.settings.context_size),
         runtime.index(catalog, request.text),
     )
     listed = without_engine(shortlist(request, index, count, also=also))
@@ -113,7 +117,7 @@ def plan_for(
         taught = [listed for listed in shortlist if tuning.knows(listed.function)]
         return Plan(TunedPrompts(runtime.dialect, candidates, tuning.layouts), profile, taught, tuning.implied)
     if tuning:
-        shortlist = shortlist[: min(LISTED_BEST, _room(runtime.engine.context_size, request))]
+        shortlist = shortlist[:LISTED_BEST]
     functions = [listed.function for listed in shortlist]
     prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)
     if options.think:

@@ -55,9 +55,14 @@ class Parameter:
 
     @cached_property
     def wants_composing(self) -> bool:
-        """Whether its text may be other than the request's words: a pattern, a code, a stated format or prose."""
+        """Whether it asks for other than the request's words: a pattern, a code, a stated format or prose."""
         wordings = (english.PATTERN_WORDING, english.FORMAT_WORDING, english.PROSE_WORDING)
-        return any(w.search(self.wording) for w in wordings) or bool(english.SHOWN_FORMAT.search(self.description))
+        return any(wording.search(self.wording) for wording in wordings)
+
+    @cached_property
+    def shows_format(self) -> bool:
+        """Whether its description has an example, which the request's words may have to be fitted to."""
+        return bool(english.SHOWN_FORMAT.search(self.description))
 
     @cached_property
     def wants_identifier(self) -> bool:

@@ -30,9 +30,8 @@ def explain(why: dict[str, Any]) -> None:
             say("  the grammar overruled nothing")
     for argument in why["arguments"]:
         source = f", from {brief(argument['words'], 50)!r}" if "words" in argument else ""
-        say(
-            f"  {argument['name']}: {'kept' if argument['kept'] else 'dropped'} at {argument['probability']:.2f}{source}"
-        )
+        verdict = "kept" if argument["kept"] else "dropped"
+        say(f"  {argument['name']}: {verdict} at {argument['probability']:.2f}{source}")
     say(
         "\nAnswers\n"
         + table(("probability", "answer"), [(f"{a['probability']:.2f}", _answer(a)) for a in why["answers"]])

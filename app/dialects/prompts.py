@@ -13,7 +13,7 @@ from ..grammar.call_form import CallForm
 from .abridging import abridged
 from .dialect import Dialect
 
-_LONGEST_SUMMARY = 160
+LONGEST_SUMMARY = 160
 # Small models seldom decline in words, but they will name a function that stands for doing so.
 DECLINE = "reply_in_words"
 _DECLINE_SUMMARY = "For small talk, or any request that no other function is for."
@@ -46,7 +46,7 @@ class PromptFormat(Protocol):
 
 class _Summary(Function):
     def as_openai_tool(self) -> dict[str, object]:
-        summary = {"name": self.name, "description": self.description[:_LONGEST_SUMMARY]}
+        summary = {"name": self.name, "description": self.description[:LONGEST_SUMMARY]}
         return {"type": "function", "function": summary}
 
 

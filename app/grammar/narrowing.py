@@ -92,7 +92,8 @@ class Narrowing:
         takes_words = (
             not shape.automaton and shape.shortest <= 1 and (shape.longest or _ROOM_FOR_WORDS) >= _ROOM_FOR_WORDS
         )
-        is_composed = (not takes_words or parameter.wants_composing) and not parameter.wants_identifier
+        may_differ = not takes_words or parameter.wants_composing or parameter.shows_format
+        is_composed = may_differ and not parameter.wants_identifier
         self.met_composed |= is_composed
         if (is_composed and self.composing) or (not shape.automaton and not self.run):
             return [shape]

@@ -14,7 +14,8 @@ from .rules import EMPTY, Characters, Choice, Expression, Literal, Reference, Re
 _ESCAPE = r'\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|[trn\\"\[\]-])'
 _TOKEN = re.compile(
     rf"""[ \t\r]*(?:\#[^\n]*)?(?:(?P<name>[A-Za-z0-9-]+)|"(?P<literal>(?:{_ESCAPE}|[^"\\\0])*+)"|"""
-    rf"""\[(?P<set>(?:{_ESCAPE}|[^\]\\\0])++)\]|(?P<count>\{{ *\d{{1,9}} *(?:, *\d{{0,9}} *)?\}}|[*+?])|(?P<mark>::=|[|().\n]))"""
+    rf"""\[(?P<set>(?:{_ESCAPE}|[^\]\\\0])++)\]|"""
+    rf"""(?P<count>\{{ *\d{{1,9}} *(?:, *\d{{0,9}} *)?\}}|[*+?])|(?P<mark>::=|[|().\n]))"""
 )
 _CHARACTER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
 _RANGE = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)

@@ -29,12 +29,11 @@ RANGE_ENDS = frozenset({"end", "ends", "to", "until", "through", "before", "last
 REGEX_WORDING = _any_case(r"regex|regular expr")
 PATTERN_WORDING = _any_case(rf"{REGEX_WORDING.pattern}|^pattern\b")
 FORMAT_WORDING = _any_case(
-    r"\b(?:format|form|code|symbol|abbreviat\w+|iso|notation|language|currency|country|unit|timezone|e\.g|example|such as"
-    r"|one of)s?\b"
+    r"\b(?:format|form|code|symbol|abbreviat\w+|iso|notation|language|currency|country|unit|timezone)s?\b"
 )
 PROSE_WORDING = _any_case(r"\b(?:body|message|content|query|summary|subject|command|prompt|expression|formula)s?\b")
-# A description that quotes a value, or shows a layout such as <team>/<name> or YYYY-MM.
-SHOWN_FORMAT = re.compile(r"""(?<!\w)['"`<]\w|\w/\w|\b(?:YYYY|HH)\b""")
+# A description that gives an example, quotes a value, or shows a layout such as <team>/<name> or YYYY-MM.
+SHOWN_FORMAT = re.compile(r"""(?i:\b(?:e\.g|examples?|such as|one of)\b)|(?<!\w)['"`<]\w|\w/\w|\b(?:YYYY|HH)\b""")
 IDENTIFIERS = frozenset({"id", "email", "url", "path"})
 # Punctuation by its Unicode name: "a plus sign", "commas".
 SYMBOLS = {unicodedata.name(symbol).lower(): symbol for symbol in string.punctuation}

@@ -111,7 +111,7 @@ class Beam:
     def search(
         self, prompt: Prompt, start: Path, width: int, margin: float, until: Callable[[str], object] = lambda _: False
     ) -> Task[list[Path]]:
-        """The paths that end the grammar, or whose text meets `until`, best first. None has more regret than `margin`."""
+        """The paths that end the grammar or meet `until`, best first. None has more regret than `margin`."""
         live, ended, seen, spent = [start], list[Path](), dict[bytes, float](), 0
         while True:
             ended += [path for path in live if path.walker.is_complete or until(path.text + path.forced)]

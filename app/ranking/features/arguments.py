@@ -54,6 +54,12 @@ def reworded(argument: ArgumentEvidence) -> float:
 
 
 @feature("argument")
+def invented(argument: ArgumentEvidence) -> float:
+    """It is made up of other words, and is no code or prose: most often, it is the description's own example."""
+    return bool(made_up(argument)) and not reworded(argument) and not argument.parameter.wants_composing
+
+
+@feature("argument")
 def choice(argument: ArgumentEvidence) -> float:
     return argument.parameter.is_closed and not isinstance(argument.value, bool)
 
@@ -72,7 +78,7 @@ def flag_sureness(argument: ArgumentEvidence) -> float:
 
 @feature("argument")
 def flag_agrees(argument: ArgumentEvidence) -> float:
-    """1 if a boolean is as the request puts it, with or without a "not" near its words, and -1 if it is the opposite."""
+    """1 if a boolean is as the request puts it, by whether a "not" is near its words, and -1 if it is not."""
     text = argument.mentions.own
     named = [end for (_, end), term in argument.function.request.placed_terms if term in argument.own_terms]
     if not named or not isinstance(argument.value, bool):
