@@ -1,4 +1,4 @@
-"""SmolLM2. Only the 1.7B was trained on function calling; the smaller ones write Python best."""
+"""SmolLM2. Only the 1.7B was trained on function calling."""
 
 from collections.abc import Sequence
 
