@@ -81,8 +81,8 @@ def fit(
     if len(names or ()) > 1 and not output:
         raise InputError("a pooled profile is no one model's own; name its file with -o")
     drills, observed, models = chosen_drills(catalogues), list[Observed](), list[str]()
-    for name in names or [None]:
-        runtime = Runtime(Settings(name, threads=threads))
+    for name in names or [""]:
+        runtime = Runtime(Settings(name or None, threads=threads))
         check_writable(output := output or own_path(runtime.model_name), [])
         say(f"{runtime.located.name}: {len(drills):,} practice requests")
         with progress(len(drills)) as step:

@@ -171,6 +171,6 @@ def read_grammar(path: Path) -> Grammar:
             reader.refuse(f"the rule {name} is not defined", place)
     if "root" not in reader.rules:
         raise InputError(f"{path}: has no rule called root")
-    if name := _left_recursive(reader.rules):
-        raise InputError(f"{path}: {name} can come back to itself without reading a character")
+    if looping := _left_recursive(reader.rules):
+        raise InputError(f"{path}: {looping} can come back to itself without reading a character")
     return Grammar(reader.rules, {}, str(path), written=text + "\n")

@@ -1,6 +1,6 @@
 """Fits the features' weights to requests whose right answers are known."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 from typing import Any
@@ -74,8 +74,10 @@ def labelled(outcomes: Outcomes, label: Label) -> Case | None:
                 rows[place], own = True, outcomes.owners == place
                 keep[own], drop[own] = np.array(moves, bool).reshape(-1, 2).T
     if not rows.any():
-        names = {call.name for call in label.calls} or {None}
-        rows[:] = [not row.hypothesis and (row.function and row.function.name) in names for row in outcomes.rows]
+        names: Collection[str | None] = [call.name for call in label.calls] or [None]
+        rows[:] = [
+            not row.hypothesis and (row.function.name if row.function else None) in names for row in outcomes.rows
+        ]
     case = Case(outcomes.features, outcomes.argument_features, outcomes.owners, outcomes.keepable, rows, keep, drop)
     return case if rows.any() else None
 

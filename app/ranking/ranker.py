@@ -92,7 +92,8 @@ class _Distribution:
             i for i, r in enumerate(outcomes.rows) if r.hypothesis and r.hypothesis.hypothesis is call.hypothesis
         )
         kept = np.flatnonzero(outcomes.owners == row)[[argument.is_kept for argument in call.arguments]]
-        return (outcomes.features[row] + outcomes.argument_features[kept].sum(0) - outcomes.features[0]) * self._weights
+        features: Vector = outcomes.features[row] + outcomes.argument_features[kept].sum(0)
+        return np.multiply(features - outcomes.features[0], self._weights, dtype=np.float64)
 
 
 def _keeping(judged: list[Kept], names: Collection[str]) -> tuple[Kept, ...]:

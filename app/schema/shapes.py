@@ -41,7 +41,7 @@ class Number:
     def allows(self, value: Decimal) -> bool:
         above = not self.low or value > self.low.value or (value == self.low.value and not self.low.exclusive)
         below = not self.high or value < self.high.value or (value == self.high.value and not self.high.exclusive)
-        steps = (*self.steps, 1) if self.integer else self.steps
+        steps = (*self.steps, Decimal(1)) if self.integer else self.steps
         return value.is_finite() and above and below and all(Fraction(value) % Fraction(step) == 0 for step in steps)
 
     @property

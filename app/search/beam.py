@@ -119,7 +119,7 @@ class Beam:
                 return sorted(ended, key=lambda path: path.regret)
             spent += len(live)
             branches = yield from self._branches(prompt, live, margin if spent <= _WIDENING_STEPS * width else 0.0)
-            best = max(branch.logprob for branch in (*ended, *branches)) if branches else 0.0
+            best = max([*(path.logprob for path in ended), *(branch.logprob for branch in branches)], default=0.0)
             live = []
             for branch in sorted(branches, key=lambda branch: branch.regret):
                 # The beam narrows as paths end. And where the grammar refuses all that the model wants, one is enough.

@@ -19,4 +19,5 @@ def thought(dialect: Dialect, request: Request, functions: Sequence[Function]) -
     prompt, end = dialect.prompt(request.messages, functions[:_FUNCTIONS], think=True), closing.strip()
     job = Generate(encode(prompt + opening), _TOKENS, sampling=SAMPLING)
     job.special, job.watch = frozenset(encode(end)[-1:]), lambda text: end in text
-    return opening + dialect.defused((yield from generate(job)).text.partition(end)[0].strip()) + closing
+    written = (yield from generate(job)).text.partition(end)[0].strip()
+    return opening + dialect.vocabulary.defuse(written) + closing
