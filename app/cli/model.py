@@ -1,3 +1,4 @@
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +9,8 @@ from .flags import Threads, start_caller
 from .terminal import brief, harmless, progress, say, table
 
 commands = typer.Typer(help="Download, convert, fit and find models.", no_args_is_help=True, rich_markup_mode=None)
+# Each takes about half a minute on two cores.
+_CATALOGUES = 33
 Name = Annotated[str | None, typer.Argument(help="A known name or a hub repository. Default: the model in use.")]
 
 
@@ -68,7 +71,10 @@ def fit(
         list[str] | None, typer.Argument(help="A model; or several, to pool. Default: the model in use.")
     ] = None,
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
-    catalogues: Annotated[int, typer.Option(min=1, help="How many of the practice catalogues to take.")] = 33,
+    catalogues: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help=f"Practice catalogues to take: {_CATALOGUES}. Repeat it for each model."),
+    ] = None,
     worth: Annotated[bool, typer.Option("--worth", help="Also print what each feature is worth.")] = False,
     threads: Threads = None,
 ) -> None:
@@ -80,9 +86,9 @@ def fit(
 
     if len(names or ()) > 1 and not output:
         raise InputError("a pooled profile is no one model's own; name its file with -o")
-    drills, observed, models = chosen_drills(catalogues), list[Observed](), list[str]()
-    for name in names or [""]:
-        runtime = Runtime(Settings(name or None, threads=threads))
+    observed, models, counts = list[Observed](), list[str](), catalogues or [_CATALOGUES]
+    for name, count in zip(names or [""], chain(counts, repeat(counts[-1])), strict=False):
+        runtime, drills = Runtime(Settings(name or None, threads=threads)), chosen_drills(count)
         check_writable(output := output or own_path(runtime.model_name), [])
         say(f"{runtime.located.name}: {len(drills):,} practice requests")
         with progress(len(drills)) as step:
