@@ -26,7 +26,7 @@ _SPARE_TOKENS = 300
 _WIDENING_STEPS = 12
 # Past this many tokens only the best path goes on, since each other one would cost as much again.
 _LONG_PATH = 72
-_WHOLE_NUMBER_POINT = re.compile(rb"(?<=\d)\.0(?!\d)")
+_WHOLE_NUMBER_POINT = re.compile(rb"(?<=\d)\.0(?=\D)")
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,8 @@ class Beam:
                 # The beam narrows as paths end. And where the grammar refuses all that the model wants, one is enough.
                 is_spare = len(live) >= width - len(ended) // 2 or branch.logprob < best - 2 * margin
                 is_spare |= len(branch.path.tokens) > _LONG_PATH
-                if branch.regret and (branch.regret > margin or is_spare):
+                is_best = not (branch.regret or live)  # of tokens that tie, only the first
+                if not is_best and (branch.regret > margin or is_spare):
                     continue
                 if not (path := self._extended(branch, prompt)) or any(path.meaning == o.meaning for o in live):
                     continue
