@@ -1,6 +1,7 @@
 """Reads a user's GBNF file, and refuses whatever llama.cpp would refuse, misread, hang on or abort on."""
 
 import re
+from collections import Counter
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import NoReturn
@@ -13,7 +14,7 @@ from .rules import EMPTY, Characters, Choice, Expression, Literal, Reference, Re
 
 _ESCAPE = r'\\(?:x[0-9A-Fa-f]{2}|u[0-9A-Fa-f]{4}|U[0-9A-Fa-f]{8}|[trn\\"\[\]-])'
 _TOKEN = re.compile(
-    rf"""[ \t\r]*(?:\#[^\n]*)?(?:(?P<name>[A-Za-z0-9-]+)|"(?P<literal>(?:{_ESCAPE}|[^"\\\0])*+)"|"""
+    rf"""[ \t]*(?:\#[^\n\0]*+)?(?:(?P<name>[A-Za-z0-9-]+)|"(?P<literal>(?:{_ESCAPE}|[^"\\\0])*+)"|"""
     rf"""\[(?P<set>(?:{_ESCAPE}|[^\]\\\0])++)\]|"""
     rf"""(?P<count>\{{ *\d{{1,9}} *(?:, *\d{{0,9}} *)?\}}|[*+?])|(?P<mark>::=|[|().\n]))"""
 )
@@ -21,6 +22,8 @@ _CHARACTER = re.compile(rf"{_ESCAPE}|.", re.DOTALL)
 _RANGE = re.compile(rf"({_ESCAPE}|.)(?:-({_ESCAPE}|.))?", re.DOTALL)
 _SHORT_COUNTS = {"*": (0, None), "+": (1, None), "?": (0, 1)}
 _MOST_REPEATS, _DEEPEST = 2000, 64
+# llama.cpp follows each way in which a rule can begin, through a chain of at most so many rules.
+_MOST_BEGINNINGS, _LONGEST_CHAIN = 10_000, 256
 
 
 def _character(spelling: str) -> str:
@@ -35,6 +38,8 @@ class _Reader:
         self.rules: dict[str, Expression] = {}
         # Where each rule is first used.
         self.uses: dict[str, int] = {}
+        # The rules that llama.cpp makes for groups and repetitions.
+        self._made = 0
 
     def refuse(self, cause: str, place: int | None = None) -> NoReturn:
         line = self._text.count("\n", 0, self._place if place is None else place) + 1
@@ -80,6 +85,7 @@ class _Reader:
 
     def _sequence(self) -> Expression:
         items: list[Expression] = []
+        size = 1  # of the last item, in llama.cpp's rules
         while True:
             if self._depth:
                 self._skip_lines()
@@ -87,11 +93,13 @@ class _Reader:
                 return Sequence(tuple(items)) if len(items) > 1 else items[0] if items else EMPTY
             self._place = token.end()
             if not token["count"]:
+                before = self._made + len(self.uses)
                 items.append(self._item(token))
+                size = max(self._made + len(self.uses) - before, 1)
             elif not items or items[-1] == EMPTY:
                 self.refuse(f"{token['count']} repeats nothing")
             else:
-                items[-1] = self._repeated(items[-1], token["count"])
+                items[-1], size = self._repeated(items[-1], size, token["count"])
 
     def _item(self, token: re.Match[str]) -> Expression:
         if token["name"]:
@@ -107,61 +115,79 @@ class _Reader:
             return Characters(EVERYTHING)
         if (depth := self._depth) == _DEEPEST:
             self.refuse(f"brackets are nested more than {_DEEPEST} deep")
-        self._depth += 1
+        self._depth, self._made = depth + 1, self._made + 1
         group = self._choice()
         if not self._take(")"):
             self.refuse("a bracket is not closed")
         self._depth = depth
         return group
 
-    def _repeated(self, item: Expression, count: str) -> Expression:
+    def _repeated(self, item: Expression, size: int, count: str) -> tuple[Expression, int]:
         numbers = [int(digits) if digits.strip() else None for digits in count.strip("{}*+?").split(",")]
         least, most = _SHORT_COUNTS.get(count) or (numbers[0] or 0, numbers[-1])
         if max(least, most or 0) > _MOST_REPEATS or (most is not None and most < least):
             self.refuse(f"{count} must count upwards, and to at most {_MOST_REPEATS}")
+        if (size := size * (most or least or 1)) > _MOST_REPEATS:
+            self.refuse(f"nested repetitions multiply, here past {_MOST_REPEATS}; give the inner one a rule of its own")
+        self._made += 1 if most is None else most - least
         name = f"the repetition at character {self._place}"
         # Without end, a repetition is a rule that comes back to itself, which matters if its item may be empty.
         self.rules[name] = item
         self.rules[f"{name}, again"] = (
             Sequence((Reference(name), Reference(f"{name}, again"))) if most is None else EMPTY
         )
-        return Repeat(Reference(name), least, most)
+        return Repeat(Reference(name), least, most), size
 
 
-def _leading(part: Expression, empty: set[str]) -> tuple[set[str], bool]:
-    """The rules that it may begin with, and whether it may be empty, given the rules that may."""
+def _leading(part: Expression, empty: set[str]) -> tuple[Counter[str], bool]:
+    """In how many ways it may begin with each rule, and whether it may be empty, given the rules that may."""
+    names = Counter[str]()
     match part:
         case Reference(name):
-            return {name}, name in empty
-        case Repeat(item, least):
-            names, may_be_empty = _leading(item, empty)
-            return names, may_be_empty or not least
+            return Counter([name]), name in empty
+        case Repeat(item, least, most):
+            own, may_be_empty = _leading(item, empty)
+            times = (most or least + 1) if may_be_empty else 1
+            return Counter({name: ways * times for name, ways in own.items()}), may_be_empty or not least
         case Choice(options):
             found = [_leading(option, empty) for option in options]
-            return set().union(*(names for names, _ in found)), any(may for _, may in found)
+            for own, _ in found:
+                names.update(own)
+            return names, any(may for _, may in found)
         case Sequence(items):
-            names = set()
             for own, may_be_empty in (_leading(item, empty) for item in items):
-                names |= own
+                names.update(own)
                 if not may_be_empty:
                     return names, False
             return names, True
-    return set(), part == EMPTY
+    return names, part == EMPTY
 
 
-def _left_recursive(rules: dict[str, Expression]) -> str | None:
+def _bad_beginning(rules: dict[str, Expression]) -> str | None:
+    """Why llama.cpp would not get to some rule's first character."""
     empty: set[str] = set()
     while found := {name for name, body in rules.items() if name not in empty and _leading(body, empty)[1]}:
         empty |= found
+    leading = {name: _leading(body, empty)[0] for name, body in rules.items()}
     try:
-        TopologicalSorter({name: _leading(body, empty)[0] for name, body in rules.items()}).prepare()
+        order = list(TopologicalSorter(leading).static_order())
     except CycleError as error:
-        return str(min(error.args[1], key=len)).removesuffix(", again")
+        name = min(error.args[1], key=len).removesuffix(", again")
+        return f"{name} can come back to itself without reading a character"
+    ways, chain = dict[str, int](), dict[str, int]()
+    for name in order:
+        ways[name] = 1 + sum(count * ways[first] for first, count in leading[name].items())
+        chain[name] = 1 + max((chain[first] for first in leading[name]), default=0)
+        if ways[name] > _MOST_BEGINNINGS:
+            return f"{name} can begin in more than {_MOST_BEGINNINGS:,} ways"
+        if chain[name] > _LONGEST_CHAIN:
+            return f"{name} begins with a chain of more than {_LONGEST_CHAIN} rules"
     return None
 
 
 def read_grammar(path: Path) -> Grammar:
-    reader = _Reader(text := read_text(path), path)
+    # For llama.cpp, a lone carriage return ends a line too.
+    reader = _Reader(text := re.sub(r"\r\n?", "\n", read_text(path)), path)
     try:
         reader.read()
     except (ValueError, OverflowError):
@@ -171,6 +197,6 @@ def read_grammar(path: Path) -> Grammar:
             reader.refuse(f"the rule {name} is not defined", place)
     if "root" not in reader.rules:
         raise InputError(f"{path}: has no rule called root")
-    if name := _left_recursive(reader.rules):
-        raise InputError(f"{path}: {name} can come back to itself without reading a character")
+    if cause := _bad_beginning(reader.rules):
+        raise InputError(f"{path}: {cause}")
     return Grammar(reader.rules, {}, str(path), written=text + "\n")
