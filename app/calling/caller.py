@@ -124,6 +124,7 @@ class Caller:
 
     @property
     def runtime(self) -> Runtime:
+        """The loaded model, with its dialect, profile and indexes."""
         if not (runtime := self._runtime):
             raise GramcallError("this Caller is closed")
         forking.check()
@@ -131,6 +132,7 @@ class Caller:
 
     @property
     def engine(self) -> Engine:
+        """What runs a `task`."""
         return self.runtime.engine
 
     @property

@@ -43,8 +43,9 @@ def decide(
     shortlist = yield from shortlisted(runtime, request, catalog, made, examples)
     watch.lap("retrieval")
 
-    candidates = Candidates(with_room(request, shortlist))
+    candidates = Candidates(with_room(request, () if runtime.tuning else shortlist))
     plan = yield from plan_for(runtime, candidates, shortlist, options, earlier)
+    plan = plan.within(options.grammar) if options.grammar and not earlier else plan
     decline = None if options.require_call else plan.prompts.decline
     grammar = options.grammar or request_grammar(plan.functions, candidates, plan.prompts.form, decline, plan.free)
     watch.lap("grammar")

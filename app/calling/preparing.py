@@ -11,7 +11,8 @@ from ..conversation import Call, Request
 from ..dialects.prompts import LONGEST_SUMMARY, ChatPrompts, PromptFormat, decline_name
 from ..dialects.tuned import TunedPrompts
 from ..engine.jobs import Task, without_engine
-from ..grammar import Grammar, request_grammar
+from ..errors import InputError
+from ..grammar import Grammar, Walker, request_grammar
 from ..mentions.texts import narrowed
 from ..ranking.profile import Profile, tuned_profile
 from ..retrieval.shortlist import Listed, shortlist
@@ -51,6 +52,16 @@ class Plan:
     @property
     def functions(self) -> list[Function]:
         return [listed.function for listed in self.shortlist]
+
+    def within(self, grammar: Grammar) -> "Plan":
+        """With only the functions that a user's own grammar can call."""
+        walker, head = Walker(grammar), self.prompts.form.head
+        if not (allowed := [listed for listed in self.shortlist if walker.allows(head(listed.function.name))]):
+            raise InputError(
+                f"{grammar.title}: allows no call of a function on this request's shortlist; "
+                f"for this model, one begins with {head(self.functions[0].name)}…"
+            )
+        return replace(self, shortlist=allowed)
 
 
 def _listing_size(catalog: Catalog, request: Request, context_size: int) -> int:
@@ -98,7 +109,10 @@ def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_ca
 
 
 def with_room(request: Request, shortlist: Sequence[Listed] = ()) -> Request:
-    """With its system messages and context as one text, cut to the lines that bear on it if they are long."""
+    """With its system messages and context as one text, cut to the lines that bear on it if they are long.
+
+    A tuned model is given no `shortlist`, since its training had none.
+    """
     likeliest = [f"{summary(listed.function)} {parameter_text(listed.function)}" for listed in shortlist[:1]]
     facts = narrowed(request.facts, " ".join([request.text, *likeliest]), _CONTEXT_CHARACTERS)
     cut = f"the system prompt and context were cut from {len(request.facts):,} to {len(facts):,} characters"

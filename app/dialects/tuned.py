@@ -31,7 +31,10 @@ class TunedPrompts:
     def prompt(self) -> Prompt:
         dialect, mentions, now = self.dialect, self.candidates.mentions, self.candidates.request.now
         dates = (pair for layout in self.layouts for pair in spelled(layout, mentions.days, mentions.clocks, now))
-        messages = annotated(self.candidates, (Candidate(text, "date", span) for text, span in dates))
+        first: dict[str, Candidate] = {}
+        for text, span in dates:  # where several layouts spell the same words, the first counts
+            first.setdefault(self.candidates.text_at(span), Candidate(text, "date", span))
+        messages = annotated(self.candidates, first.values())
         # With no system message, a template would put in a long one of its own. So it is given one, which is then cut.
         if messages[0].role == "system":
             text = dialect.prompt(messages)
