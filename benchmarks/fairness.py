@@ -1,4 +1,4 @@
-"""A small call alone, and beside a prompt of 1,500 tokens: python benchmarks/fairness.py MODEL"""
+"""A small call alone, and a second after a request of 1,500 words: python benchmarks/fairness.py MODEL"""
 
 import statistics
 import subprocess
@@ -11,7 +11,9 @@ import httpx2
 from gramcall import Catalog, sample
 
 TOOLS = [function.as_openai_tool() for function in Catalog.load(sample.FUNCTIONS)]
-CITIES = iter(["Oslo", "Lima", "Riga", "Rome", "Bern", "Kyiv", "Doha", "Baku"])
+CITIES = iter(["Oslo", "Lima", "Riga", "Rome", "Bern", "Kyiv", "Doha", "Baku", "Cork", "Graz"])
+FRUITS = iter(["pears", "plums", "figs", "limes", "apples", "melons"])
+WORDS, ROUNDS = 1500, 3
 
 
 def timed(work, *arguments, **options):
@@ -26,20 +28,37 @@ def ask(url, text, **fields):
     )
 
 
-def small_calls(url, count):
-    return [ask(url, f"Will it rain in {next(CITIES)}?", tools=TOOLS) for _ in range(count)]
+def small_call(url):
+    return ask(url, f"Will it rain in {next(CITIES)}?", tools=TOOLS)
+
+
+def long_text():
+    """Each is new from its first words on, so that none is found in the cache."""
+    fruit = next(FRUITS)
+    return f"The top shelf holds {fruit}. " * (WORDS // 5 - 1) + "Will it rain in Turin?"
+
+
+def beside_a_long_one(url, pool, **fields):
+    """The times of the small call, of /health and of the long request."""
+    long = pool.submit(ask, url, long_text(), **fields)
+    time.sleep(1)
+    assert not long.done(), "the long request ended too soon to tell"
+    health = pool.submit(timed, httpx2.get, url.replace("/v1", "/health"))
+    return small_call(url), health.result(), long.result()
 
 
 command = [sys.executable, "-m", "gramcall", "serve", "--port", "0", "--no-playground", "--model", sys.argv[1]]
 with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, ThreadPoolExecutor() as pool:
     try:
         url = next(line.split()[-1] for line in server.stderr if "Listening" in line)
-        alone = statistics.median(small_calls(url, 4)[1:])
-        long = pool.submit(ask, url, " ".join(f"Shelf {n} holds pears." for n in range(215)), max_tokens=1)
-        time.sleep(4)
-        health, beside = timed(httpx2.get, url.replace("/v1", "/health")), small_calls(url, 3)
-        assert not long.done(), "the long prompt ended too soon to tell"
-        print(f"alone {alone:.2f} s; beside it, {statistics.median(beside):.2f} s and at worst {max(beside):.2f} s")
-        print(f"/health {health:.3f} s; the long prompt {long.result():.1f} s")
+        small_call(url)  # the first has the list of functions to read
+        alone = statistics.median(small_call(url) for _ in range(ROUNDS))
+        print(f"alone: {alone:.2f} s")
+        for kind, fields in {"with tools": {"tools": TOOLS}, "without tools": {}}.items():
+            rounds = [beside_a_long_one(url, pool, max_tokens=1, **fields) for _ in range(ROUNDS)]
+            small, health, long = zip(*rounds, strict=True)
+            usual = statistics.median(small)
+            print(f"after a long request {kind}: {usual:.2f} s ({usual / alone:.1f}×), and at worst {max(small):.2f} s")
+            print(f"  /health {max(health):.3f} s; the long request {statistics.median(long):.1f} s")
     finally:
         server.terminate()

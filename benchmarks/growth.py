@@ -13,14 +13,15 @@ import time
 from pathlib import Path
 
 from gramcall import Catalog, GramcallError, limits
-from gramcall.arguments.abridging import abridged
-from gramcall.arguments.options import listed_options, parameters_of
-from gramcall.calling.shortlisting import shortlist
+from gramcall.candidates import Candidates
 from gramcall.conversation import Request
-from gramcall.grammar import call_grammar
-from gramcall.mentions.mentions import Mentions
-from gramcall.mentions.texts import clauses, narrowed, own_words
+from gramcall.dialects.abridging import abridged
+from gramcall.dialects.prompts import DECLINE
+from gramcall.engine.jobs import without_engine
+from gramcall.grammar import call_grammar, request_grammar
+from gramcall.mentions.texts import clauses, narrowed
 from gramcall.retrieval.index import Index
+from gramcall.retrieval.shortlist import shortlist
 from gramcall.storage.documents import read_document
 from gramcall.storage.prompts import PromptFile
 from gramcall.storage.tidying import tidied
@@ -36,12 +37,11 @@ def function(**parameters):
 
 def read(text, definitions):
     """All that is done with a request short of asking the model."""
-    catalog, request = Catalog(definitions), Request(own_words(text))
-    next(shortlist(request, catalog, Index(catalog, "bm25", None), 1, {}), None)
-    mentions = Mentions(request)
-    for parameter in parameters_of(catalog["f"]):
-        listed_options(parameter, mentions)
-    return abridged(catalog["f"], mentions), mentions.phrases, clauses(text), narrowed(text, "a", 1200), tidied(text)
+    catalog, request = Catalog(definitions), Request(text)
+    (listed,), candidates = without_engine(shortlist(request, Index(catalog, "bm25", None), 1)), Candidates(request)
+    grammar, mentions = request_grammar([listed.function], candidates, decline=DECLINE).text, candidates.mentions
+    shown = abridged(listed.function, mentions), narrowed(text, "a", 1200)
+    return grammar, shown, mentions.phrases, clauses(text), tidied(text)
 
 
 def sizes():
