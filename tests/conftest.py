@@ -5,14 +5,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from byte_engine import ByteEngine
-from scripted import Script, ScriptedContext, load_vocabulary, write_vocabulary
+from scripted import Script, install, write_vocabulary
 from servers import in_process
 from support import APP, BASICS, ROOT, SHARED
 
 from gramcall import Caller, UnavailableError
+from gramcall.cli import main
 from gramcall.engine.engine import Engine
 from gramcall.weights.locate import locate, locate_checkpoint
 
@@ -62,10 +64,26 @@ def granite(embedder):
 @pytest.fixture
 def scripted(tmp_path_factory, monkeypatch):
     script, path = Script(), write_vocabulary(tmp_path_factory.mktemp("scripted") / "scripted.gguf")
-    monkeypatch.setattr("gramcall.engine.engine.Model", load_vocabulary)
-    monkeypatch.setattr("gramcall.engine.engine.Context", partial(ScriptedContext, script))
-    script.caller = partial(Caller, model=path, method="bm25")
+    install(script, monkeypatch.setattr)
+    script.path, script.caller = path, partial(Caller, model=path, method="bm25")
     return script
+
+
+@pytest.fixture
+def app(scripted, monkeypatch, capsys):
+    """Runs a command in this process, on the scripted model."""
+    monkeypatch.setattr("gramcall.cli.terminal.start", lambda: None)
+    monkeypatch.setenv("APP_MODEL", str(scripted.path))
+
+    def run(*words):
+        method = [] if words[0] in ("review", "model") else ["--method", "bm25"]
+        monkeypatch.setattr(sys, "argv", ["app", *map(str, [*words, *method])])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ended.value.code, out=out, err=err)
+
+    return run
 
 
 @pytest.fixture

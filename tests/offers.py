@@ -4,8 +4,7 @@ from support import function
 
 from gramcall import Catalog
 from gramcall.candidates import Candidates, parameters_of
-from gramcall.candidates.candidates import fits
-from gramcall.candidates.values import values_for, why_none
+from gramcall.candidates.values import why_none
 from gramcall.conversation import Request
 
 TUESDAY = "2026-03-10T10:00:00+01:00"
@@ -25,8 +24,7 @@ def offered(text, schema, name="value", **setting):
 
 def reason(text, schema, name="value", **setting):
     parameter, candidates = asked(text, schema, name, **setting)
-    values = [candidate.value for candidate in values_for(parameter, candidates.mentions)]
-    assert not any(fits(value, shape) for value in values for shape in parameter.node.shapes)
+    assert not candidates.offered(parameter)
     return why_none(parameter, candidates.mentions)
 
 

@@ -1,15 +1,22 @@
 """A model that writes what it is told to, under the real engine, grammar and pipeline."""
 
 import json
+import math
 import re
+from collections import Counter
+from functools import partial
 from types import SimpleNamespace
 
 import gguf
 import numpy as np
 from byte_engine import byte_spellings
 
+from gramcall.calling import preparing, runtime
+from gramcall.dialects.prompts import DECLINE
+from gramcall.engine import engine
 from gramcall.engine.context import Work
 from gramcall.engine.model import Model
+from gramcall.ranking.profile import Profile, tuned_profile
 
 SPECIAL = ["<|im_end|>", "<|im_start|>", "<tool_call>", "</tool_call>"]
 TEMPLATE = (
@@ -18,7 +25,15 @@ TEMPLATE = (
     '{% for call in message.tool_calls %}<tool_call>\n{"name": "{{ call.function.name }}", "arguments": '
     "{{ call.function.arguments | tojson }}}\n</tool_call>{% endfor %}<|im_end|>\n{% endfor %}<|im_start|>assistant\n\n"
 )
+THOUGHT = "Let me see."
+# The logit of a token that it is sure of. One that it does not think of has 0.
 SURE = 24.0
+# How much it wants to end a call that is not in its script: just enough not to run on.
+_FAINTLY = math.exp(3 - SURE)
+# In place of fitted weights: the model's choice of a name decides, and an argument is kept unless it is empty or the
+# grammar had to overrule the model in it.
+_TRUST = {"decline_logprob": 5, "name_logprob": 5, "required": 6, "optional": 6, "argument_count": 0}
+TRUSTING = Profile({**tuned_profile(1.0).weights, **_TRUST, "overruled": 4, "empty": -12})
 
 
 def write_vocabulary(path, template=TEMPLATE):
@@ -47,45 +62,111 @@ def load_vocabulary(path, _=0):
     return model
 
 
-def _ways_on(start, arguments, written, first=True):
-    """The texts that go on from `written`, with the keys in whatever order they are asked for."""
-    if not arguments:
-        yield start + b"}}\n</tool_call>"
-    for key, value in arguments.items():
-        pair = start + b", " * (not first) + json.dumps({key: value}, ensure_ascii=False)[1:-1].encode()
-        if written.lower().startswith(pair.lower()):
-            yield from _ways_on(written[: len(pair)], {k: v for k, v in arguments.items() if k != key}, written, False)
-        else:
-            yield pair
+def _rest(whole, written):
+    """In any case of letters, as a real model would go on."""
+    return whole[len(written) :] if whole.lower().startswith(written.lower()) else None
+
+
+def _head(name):
+    return f'<tool_call>\n{{"name": {json.dumps(name, ensure_ascii=False)}, "arguments": '.encode()
+
+
+def _rest_of_call(name, arguments, turn, settled=b"{"):
+    """The call has the `settled` members, and then its other own, in whatever order the grammar asks for them."""
+    try:
+        taken = json.loads(settled + b"}")
+    except ValueError:
+        return None
+    written = turn[len(_head(name)) :]
+    before = {key: written.partition(json.dumps(key, ensure_ascii=False).encode() + b":")[0] for key in arguments}
+    left = sorted((key for key in arguments if key not in taken), key=lambda key: len(before[key]))
+    members = json.dumps({key: arguments[key] for key in left}, ensure_ascii=False)[1:].encode()
+    return _rest(_head(name) + settled + (b", " if taken and left else b"") + members + b"}\n</tool_call>", turn)
+
+
+def _recovery(name, arguments, turn):
+    """Where it was made to write something else, it ends that value as soon as it can, and goes on."""
+    written = turn.removeprefix(_head(name))
+    ways = [written[: mark.start()] for mark in re.finditer(rb"[,}]", written)]
+    ways += [written + ending for ending in (b"", b'"', b"]", b'"]')]
+    ways.append(written.rpartition(b'":')[0] + b'": null')
+    return next(filter(None, (_rest_of_call(name, arguments, turn, settled) for settled in ways)), None)
+
+
+def _calls_left(answer, done):
+    """After its last call, and in place of words, it declines."""
+    left = [] if isinstance(answer, str) else list(answer)
+    for text in done:
+        left = _without_first(left, lambda call, text=text: text.lstrip().startswith(_head(call[0])))
+    return left or [(DECLINE, {})]
+
+
+def _without_first(items, matches):
+    place = next((place for place, item in enumerate(items) if matches(item)), len(items))
+    return items[:place] + items[place + 1 :]
 
 
 class Script:
-    """`answers` maps a part of a prompt to a list of calls, or to words. After any other prompt it has no idea."""
+    """What the model answers to a prompt that holds a text. After any other, it declines or has no idea."""
 
     def __init__(self):
-        self.answers, self.prompts = {}, set()
+        self.answers, self.prompts, self.profile = {}, set(), TRUSTING
+        # A profile that trusts the model needs its word even where retrieval has a clear favourite.
+        self.is_always_asked = True
 
     def says(self, text, *calls):
-        self.answers = {text: calls[0] if isinstance(calls[0], str) else list(calls)} | {
-            key: answer for key, answer in self.answers.items() if key != text
-        }
+        """Calls as (name, arguments), or words. Of several texts in one prompt, the latest given counts."""
+        self.wavers(text, (1.0, *calls))
+
+    def wavers(self, text, *answers):
+        """Each answer is its probability, and then what `says` takes."""
+        given = [(share, calls[0] if isinstance(calls[0], str) else calls) for share, *calls in answers]
+        self.answers = {text: given} | {key: answer for key, answer in self.answers.items() if key != text}
 
     def upcoming(self, text):
+        """The texts that it would go on with, each with its probability."""
         prompt, _, turn = text.rpartition(b"<|im_start|>assistant\n")
         self.prompts.add(prompt.decode(errors="replace"))
-        # The pipeline puts what it has worked out in brackets after the words.
-        said = prompt.partition(b"<|im_start|>user\n")[2]
-        views = (said, re.sub(rb" \([\d:./TZ -]+\)", b"", said))
-        answer = next((a for key, a in self.answers.items() if any(key.encode() in view for view in views)), None)
-        if not isinstance(answer, list):
-            texts = [answer.encode() + b"<|im_end|>"] if answer else []
-            return {whole[len(turn) :] for whole in texts if whole.startswith(turn)}
-        *done, turn = turn.split(b"</tool_call>")
-        texts = [b"<|im_end|>"] * (len(done) >= len(answer))
-        for name, arguments in answer[len(done) :][:1]:
-            start = b"\n" * bool(done) + f'<tool_call>\n{{"name": "{name}", "arguments": {{'.encode()
-            texts += _ways_on(start, arguments, turn)
-        return {whole[len(turn) :] for whole in texts if whole.startswith(turn) and whole != turn}
+        if turn.startswith(b"<think>") and b"</think>" not in turn:
+            return {_rest(f"<think>\n{THOUGHT}\n</think>".encode(), turn): 1.0}
+        *done, turn = turn.rpartition(b"</think>\n\n")[2].split(b"</tool_call>")
+        answers, wishes = self._answers_to(prompt), Counter()
+        for share, answer in answers:
+            if isinstance(answer, str) and not turn.startswith(b"<tool_call>"):
+                wishes[_rest(answer.encode() + b"<|im_end|>", turn)] += share
+            elif done and not turn and len(done) >= len(answer):
+                wishes[b"<|im_end|>"] += share
+            else:
+                begun = turn or not done
+                rests = (_rest_of_call(*call, turn.removeprefix(b"\n")) for call in _calls_left(answer, done))
+                wishes[next(filter(None, rests), None) if begun else b"\n"] += share
+        wishes = {rest: share for rest, share in wishes.items() if rest}
+        return wishes or self._off_script(answers, done, turn.removeprefix(b"\n"))
+
+    def _answers_to(self, prompt):
+        # The list of functions is left out, and so is what the pipeline has worked out and put in brackets.
+        said = re.sub(rb'(?m)^\{"type": "function".*', b"", prompt)
+        views = (said, re.sub(rb" \([\d:./+TZ -]+\)", b"", said))
+        return next((a for key, a in self.answers.items() if any(key.encode() in view for view in views)), [])
+
+    def _off_script(self, answers, done, turn):
+        if not turn.startswith(b"<tool_call>"):
+            return {}
+        if not (named := re.match(rb'<tool_call>\n\{"name": (".*?"), "arguments": \{', turn)):
+            return {rest: 1.0} if not answers and (rest := _rest_of_call(DECLINE, {}, turn)) else {}
+        name = json.loads(named[1])
+        own = [arguments for _, answer in answers for called, arguments in _calls_left(answer, done) if called == name]
+        rest = _recovery(name, own[0] if own else {}, turn)
+        return {rest: 1.0 if own else _FAINTLY} if rest else {}
+
+
+def install(script, put=setattr):
+    """From now on, every model is this script."""
+    asks = preparing.Plan.asks
+    put(engine, "Model", load_vocabulary)
+    put(engine, "Context", partial(ScriptedContext, script))
+    put(runtime, "profile_of", lambda _: script.profile)
+    put(preparing.Plan, "asks", lambda plan, scores: script.is_always_asked or asks(plan, scores))
 
 
 class ScriptedContext:
@@ -105,10 +186,11 @@ class ScriptedContext:
 
     def logits(self, index):
         vocabulary, row = self.model.vocabulary, self._rows[index]
-        logits = np.zeros(vocabulary.size, np.float32)
-        for text in self.script.upcoming(vocabulary.text(row.held[: row.end])):
+        logits, shares = np.zeros(vocabulary.size, np.float32), Counter()
+        for text, share in self.script.upcoming(vocabulary.text(row.held[: row.end])).items():
             whole = [token for token in range(256, vocabulary.size) if text.startswith(vocabulary.piece(token))]
-            logits[whole[0] if whole else text[0]] = SURE
+            shares[whole[0] if whole else text[0]] += share
+        logits[list(shares)] = SURE + np.log(list(shares.values()))
         return logits
 
     def forget(self, sequence, start=0):

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from gramcall.conversation import Request
+
 ROOT = Path(__file__).resolve().parents[1]
 SAMPLE = ROOT / "data/input/functions_definition.json"
 # Data sets that are kept beside the checkout, and are no part of it.
@@ -29,6 +31,12 @@ GREET = function("greet", "Greet a person by name.", name="string")
 WEATHER = function("get_weather", "Get the weather in a city.", city="string")
 REVERSE = function("reverse_text", "Reverse a string.", text="string")
 BASICS = [ADD, GREET, WEATHER, REVERSE]
+
+
+def traced(caller, text, context=None, history=None, now=None, **changes):
+    """The result, and the trace of each turn of the pipeline."""
+    traces, request = [], Request.read(text, context, history, now)
+    return caller.engine.run(caller.task(request, caller.catalog, traces.append, **changes)), traces
 
 
 def save(path, document):

@@ -44,14 +44,15 @@ def test_it_must_answer_after_its_actions_and_repeats_no_call(small_caller):
     assert trajectory.answer is not None
 
 
-def test_a_call_that_is_not_approved_is_not_run(small_caller):
+def test_a_call_that_is_not_approved_is_not_run(scripted):
+    scripted.says("Delete", ("delete_file", {"path": "notes.txt"}))
     ran, asked = [], []
 
     def delete_file(path: str) -> None:
         """Delete a file."""
         ran.append(path)
 
-    Agent([delete_file], caller=small_caller, approve=asked.append, max_actions=1).run("Delete notes.txt")
+    Agent([delete_file], caller=scripted.caller(), approve=asked.append, max_actions=1).run("Delete notes.txt")
     assert (ran, [call.name for call in asked]) == ([], ["delete_file"])
 
 
@@ -125,8 +126,10 @@ def test_an_address_is_looked_up_and_not_invented(caller):
     assert trajectory.steps[1].parameters == {"to": "chen@example.org", "subject": "Lunch"}
 
 
-def test_it_asks_for_what_it_lacks_and_goes_on(caller):
-    agent = Agent([get_temperature], caller=caller)
+def test_it_asks_for_what_it_lacks_and_goes_on(scripted):
+    scripted.says("temperature", ("get_temperature", {"city": None}))
+    scripted.says("Gdansk", ("get_temperature", {"city": "Gdansk"}))
+    agent = Agent([get_temperature], caller=scripted.caller())
     assert agent.say("Get the temperature, please.").answer == "What is the city?"
     assert [step.observation for step in agent.say("Gdansk").steps] == ["4 degrees"]
 

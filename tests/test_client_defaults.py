@@ -125,8 +125,9 @@ def test_a_follow_up_under_a_system_prompt_longer_than_the_context(client, scrip
     scripted.says("weather in Lima", ("get_weather", {"city": "Lima"}))
     following = ask(client, [system, *done, reply["message"], user("Get the weather in Lima")], TOOLS, num_ctx=8192)
     assert following["message"]["tool_calls"][0]["function"]["arguments"] == {"city": "Lima"}
-    for (cut,) in (reply["gramcall"]["cuts"], following["gramcall"]["cuts"]):
-        assert cut.startswith(f"the system prompt was shortened from {len(system['content']):,} to ")
+    for to_fit, to_choose in (reply["gramcall"]["cuts"], following["gramcall"]["cuts"]):
+        assert to_fit.startswith(f"the system prompt was shortened from {len(system['content']):,} to ")
+        assert to_choose.startswith("the system prompt and context were cut from ")
 
 
 @pytest.mark.parametrize("after", [[], [user("Go on")]])

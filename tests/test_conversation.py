@@ -80,7 +80,7 @@ def test_earlier_arguments_count_towards_the_size():
 def test_indexing_is_on_the_clock(small_caller):
     many, work = (
         [function(f"gate_{n}", f"Open gate {n}.") for n in range(3000)],
-        small_caller._open.runtime.embedder.work,
+        small_caller.runtime.embedder.work,
     )
     before = work.tokens
     with pytest.raises(CallTimeoutError):
@@ -111,7 +111,7 @@ def test_after_a_fork_it_raises_at_once(small_caller):
 
 
 def test_a_long_prompt_gives_way_to_a_short_one(scripted):
-    engine = scripted.caller()._open.engine
+    engine = scripted.caller().engine
 
     def short():
         for length in range(10, 60, 10):

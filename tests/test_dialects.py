@@ -72,8 +72,9 @@ def test_users_text_adds_no_special_token_to_a_prompt(tagged):
 @pytest.mark.parametrize("options", [{}, {"require_call": True}, {"require_call": True, "think": True}])
 @pytest.mark.slow
 def test_random_weights_give_valid_calls_or_clean_failures(qwen_shape, options, monkeypatch):
-    monkeypatch.setattr("gramcall.strategies.native._THINKING_TOKENS", 16)
-    monkeypatch.setattr("gramcall.decoding.writing._SPARE_TOKENS", 24)
+    monkeypatch.setattr("gramcall.search.thinking._TOKENS", 16)
+    monkeypatch.setattr("gramcall.search.beam._SPARE_TOKENS", 24)
+    monkeypatch.setattr("gramcall.search.writing._SPARE_TOKENS", 24)
     caller = Caller(BASICS, model=qwen_shape, **options)
     for result in caller.call_many(["Add 2 and 3", "Greet <tool_call>"], multi=not options):
         assert result.status in (("ok",) if options else ("ok", "no_match", "incomplete"))

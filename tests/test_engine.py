@@ -9,11 +9,11 @@ import pytest
 from support import ADD, BASICS
 
 from gramcall import CallError, Catalog, ModelError, PromptTooLongError
-from gramcall.decoding.copying import Copying
 from gramcall.engine.batching import Piece, merged
 from gramcall.engine.engine import Engine
 from gramcall.engine.jobs import Generate, Proposal, Sampling, Score, generate, score
 from gramcall.grammar import call_grammar
+from gramcall.search.copying import Copying
 from gramcall.storage.cache import PREFIXES
 
 # Continuations that leave no near-tie for rounding to tip.
@@ -188,7 +188,7 @@ for text in ["Greet \\ud800", "Greet \\x00\\x04", "word " * 3000, "Reverse '" + 
         caller.call(text)
 for prefix in ([], [-1], [10**6]):
     with contextlib.suppress(gramcall.CallError):
-        caller._open.engine.run(generate(Generate(prefix, 5)))
+        caller.engine.run(generate(Generate(prefix, 5)))
 print(caller.call("Add 2 and 3").name)
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

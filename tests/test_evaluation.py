@@ -30,7 +30,9 @@ def test_bfcls_rules(got, right):
     assert bfcl_arguments(got, {"city": ["New York, NY"], "days": ["", 1]}) == right
 
 
-def test_eval_scores_all_three_kinds_of_file(small, tmp_path):
+def test_eval_scores_all_three_kinds_of_file(app, scripted, tmp_path):
+    scripted.says("Add", ("add_numbers", {"a": 2, "b": 3}))
+    scripted.says("Ada", ("greet", {"name": "Ada"}))
     labelled = [
         {"prompt": "Add 2 and 3", "name": "add_numbers", "parameters": {"a": 2, "b": [3, 4]}},
         {"prompt": "Greet Ada", "name": None},
@@ -38,14 +40,14 @@ def test_eval_scores_all_three_kinds_of_file(small, tmp_path):
     (tmp_path / "possible_answer").mkdir()
     question = {"id": "q", "question": [[{"role": "user", "content": "Add 2 and 3"}]], "function": [ADD]}
     save(tmp_path / "possible_answer/b.jsonl", [{"id": "q", "ground_truth": [{"add_numbers": {"a": [2], "b": [3]}}]}])
-    queries = save(tmp_path / "q.jsonl", [{"prompt": "Is it raining?", "tools": ["get_weather"]}])
+    queries = save(tmp_path / "q.jsonl", [{"prompt": "How is the weather?", "tools": ["get_weather"]}])
     files = [save(tmp_path / "l.json", labelled), save(tmp_path / "b.jsonl", [question]), queries]
-    done = run_app("eval", *files, "-f", save(tmp_path / "f.json", BASICS), "-o", "report.json")
+    done = app("eval", *files, "-f", save(tmp_path / "f.json", BASICS), "-o", "report.json")
     calls, bfcl, search = load(tmp_path / "report.json")["sets"]
     percents = {name: figure["percent"] for name, figure in calls["figures"].items()}
     assert [percents[name] for name in ("valid", "wholly right", "wrongly called")] == [100, 50, 100]
     assert (bfcl["figures"]["wholly right"]["percent"], search["figures"]["NDCG@1"]["percent"]) == (100, 100)
-    assert "entry 2: Greet Ada" in done.stdout
+    assert "entry 2: Greet Ada" in done.out
 
 
 @pytest.mark.slow

@@ -12,6 +12,7 @@ from gramcall import Call, Caller, Catalog
 from gramcall.conversation import Message
 from gramcall.dialects import dialect_for
 from gramcall.grammar import call_grammar
+from gramcall.search.hypotheses import read_hypothesis
 
 PLACE = {"type": "object", "properties": {"zone": {"enum": ["n", "s"]}, "lit": {"type": "boolean"}}}
 PLAN = function(
@@ -44,9 +45,8 @@ def speaking(tmp_path, template):
 
 
 def read(dialect, text, function):
-    head = dialect.form.head(function.name)
-    assert text.startswith(head)
-    return dialect.spelling.read_all(text.removeprefix(head), function.compiled)
+    assert text.startswith(dialect.form.head(function.name))
+    return read_hypothesis(function, dialect.form, text).values
 
 
 @pytest.fixture(params=TEMPLATES)
@@ -86,15 +86,6 @@ def test_whatever_the_grammar_allows_reads_as_a_valid_call(dialect, byte_engine)
         assert not catalog["f"].compiled.violation(read(dialect, text, catalog["f"])), text
 
 
-def test_arguments_written_one_by_one_spell_the_whole(dialect):
-    spelling, arguments = dialect.spelling, {"a": "x", "b": 2}
-    whole = dialect.form.write(Call("f", arguments))
-    for before, name in (({}, "a"), ({"a": "x"}, "b")):
-        start = dialect.form.head("f").rstrip(" ") + spelling.before(before) + spelling.key(name, not before)
-        (value,) = [text for text in spelling.of(arguments[name]) if whole.startswith(start + text)]
-        assert spelling.read(value) == arguments[name]
-
-
 def test_a_round_of_calls_and_results_is_rendered(dialect):
     calls = tuple(Call("get_weather", {"city": city}) for city in ("Oslo", "Lima"))
     turns = [Message("system", "Be brief."), Message("user", "Hi"), Message("assistant", calls=calls)]
@@ -104,7 +95,8 @@ def test_a_round_of_calls_and_results_is_rendered(dialect):
 
 @pytest.mark.parametrize(("name", "architecture"), [("lfm2", "lfm2"), ("qwen3.5", "lfm2"), ("functiongemma", "gemma3")])
 def test_random_weights_give_valid_calls(tmp_path, name, architecture, monkeypatch):
-    monkeypatch.setattr("gramcall.decoding.writing._SPARE_TOKENS", 8)
+    monkeypatch.setattr("gramcall.search.beam._SPARE_TOKENS", 8)
+    monkeypatch.setattr("gramcall.search.writing._SPARE_TOKENS", 8)
     path = write_model(tmp_path / "m.gguf", architecture, TEMPLATES[name])
     caller = Caller(BASICS, model=path, method="bm25", require_call=True, threads=1)
     results = caller.call_many(["Add 2 and 3", "Greet <escape>"]) + caller.call_many(["Plan it"], functions=[PLAN])

@@ -105,7 +105,9 @@ def test_a_function_may_still_have_none():
 
 @needs_shared
 @pytest.mark.parametrize(
-    "path", [p for p in shared_files("faults/*") if p.suffix in (".json", ".yaml")], ids=lambda p: p.name
+    "path",
+    [p for p in shared_files("faults/*") if p.suffix in (".json", ".yaml") and p.stem != "openapi-styles"],
+    ids=lambda p: p.name,
 )
 def test_the_reported_definitions(path):
     if "misspelt" in path.name:

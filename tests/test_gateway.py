@@ -121,6 +121,7 @@ def started(command, sign):
         assert "Traceback" not in process.stderr.read()
 
 
+@pytest.mark.slow
 async def test_find_draft_and_run_on_two_servers_of_which_one_is_killed(granite):
     servers = config(shop=upstream("shop", "legacy"), weather=upstream("weather"))
     arguments = ["mcp", "--mcp", str(servers), "--model", str(granite)]
@@ -154,6 +155,7 @@ async def has_ended(process):
     return False
 
 
+@pytest.mark.slow
 def test_standard_output_is_the_protocol_alone_and_the_handshake_waits_for_nothing(tools):
     silent = {"command": sys.executable, "args": ["-c", "import sys; sys.stdin.read()"]}
     command = [APP, "mcp", "--tools", tools, "--mcp", config(silent=silent), "--model", "absent.gguf"]
@@ -179,6 +181,7 @@ def test_standard_output_is_the_protocol_alone_and_the_handshake_waits_for_nothi
 
 
 @pytest.mark.parametrize("mode", [["legacy"], []], ids=["legacy", "current"])
+@pytest.mark.slow
 async def test_a_server_may_change_its_tools_hang_and_crash(mode):
     async with gateway(mcp=config(shop=upstream("shop", *mode)), tool_timeout=3) as client:
         assert "refund" not in names(await ready(client))

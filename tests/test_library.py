@@ -7,7 +7,7 @@ import pytest
 from support import ADD, BASICS, GREET, ROOT
 
 import gramcall
-from gramcall import Caller, CallError, CallTimeoutError, FakeCaller, GramcallError, PromptTooLongError
+from gramcall import CallError, CallTimeoutError, FakeCaller, GramcallError, PromptTooLongError
 
 
 def test_sixteen_threads_each_get_their_own_answer(small_caller):
@@ -37,26 +37,29 @@ def test_call_raises_where_call_many_marks(small_caller):
 
 
 def test_a_blank_prompt_does_not_run_the_model(small_caller):
-    before = small_caller._open.engine.work.tokens
+    before = small_caller.engine.work.tokens
     assert small_caller.call("\n").status == "blank"
-    assert small_caller._open.engine.work.tokens == before
+    assert small_caller.engine.work.tokens == before
 
 
-def test_callers_share_a_model_and_close_apart(small, small_caller):
-    with Caller([GREET], model=small, download=False) as other:
-        assert other._open.engine is small_caller._open.engine
+def test_callers_share_a_model_and_close_apart(scripted):
+    scripted.says("Add", ("add_numbers", {"a": 2, "b": 3}))
+    scripted.says("Ada", ("greet", {"name": "Ada"}))
+    first = scripted.caller(BASICS)
+    with scripted.caller([GREET], download=False) as other:
+        assert other.engine is first.engine
         assert other.call("Add 2 and 3", functions=[ADD]).name == "add_numbers"
         assert other.call("Greet Ada").name == "greet"
     with pytest.raises(GramcallError, match="closed"):
         other.call("Greet Ada")
-    assert small_caller.call("Greet Ada").name == "greet"
+    assert first.call("Greet Ada").name == "greet"
 
 
 def test_the_library_is_silent_and_writes_nothing_here(small, tmp_path):
     script = f"""
 import signal, sys, gramcall
 before = signal.getsignal(signal.SIGINT)
-assert gramcall.Caller({BASICS!r}).call("Greet Ada").name == "greet"
+assert gramcall.Caller({BASICS!r}).call("Add 2 and 3").name == "add_numbers"
 assert signal.getsignal(signal.SIGINT) is before and "torch" not in sys.modules
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

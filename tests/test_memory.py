@@ -102,7 +102,7 @@ def test_an_index_lasts_as_long_as_its_catalogue_however_large(small_budgets):
 
 
 def test_parsed_grammars_are_kept_by_their_size(scripted, monkeypatch):
-    engine, parsed, parse = scripted.caller()._open.engine, [], Judge.parse
+    engine, parsed, parse = scripted.caller().engine, [], Judge.parse
     monkeypatch.setattr("gramcall.engine.judge._PARSED_BYTES", MEGABYTE // 2)
     monkeypatch.setattr(Judge, "parse", lambda text, vocabulary: parsed.append(text) or parse(text, vocabulary))
     judges, small = Judges(engine.vocabulary), [f'root ::= "{n}"' for n in range(100)]

@@ -7,7 +7,7 @@ import pytest
 
 from gramcall.conversation import Request
 from gramcall.mentions.mentions import Mentions
-from gramcall.mentions.texts import clauses, narrowed, own_words
+from gramcall.mentions.texts import clauses, narrowed
 from gramcall.mentions.words import is_foreign
 
 TUESDAY = datetime(2026, 3, 10, 9)
@@ -42,8 +42,7 @@ def test_context_is_read_as_lists_and_narrowed():
     assert len(kept) <= 120
 
 
-def test_quoted_mail_and_other_languages():
-    assert [own_words(text) for text in ("Yes.\n> Old", "> Old")] == ["Yes.", "> Old"]
+def test_other_languages():
     assert [is_foreign(t, {"light"}.__contains__) for t in ("the light in Kraków", "mach das Licht aus")] == [
         False,
         True,

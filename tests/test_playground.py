@@ -311,7 +311,7 @@ def test_a_corrected_follow_up_keeps_its_setting_and_applies_again(page, expect,
 @pytest.fixture
 def answered_question(page, scripted, expect):
     """A turn that answers a question, and has been corrected."""
-    scripted.says("Casa Verde", ("book_table", {"restaurant": "Casa Verde"}))
+    scripted.says("Casa Verde", ("book_table", {"restaurant": "Casa Verde", "guests": None}))
     expect(say(page, "Book a table at Casa Verde").locator(".badge")).to_have_text("incomplete")
     expect(page.get_by_label("Follow-up")).to_be_checked()
     correct(page, turn := say(page, "four"), "(no call)")
@@ -342,9 +342,9 @@ def run_copies(page, expect, tmp_path):
     (tmp_path / "elsewhere").mkdir()
     (site := tmp_path / "site").mkdir()
     (site / "sitecustomize.py").write_text(
-        "import functools, scripted, gramcall.engine.engine as engine\n"
+        "import scripted\n"
         "(script := scripted.Script()).says('Oslo', ('get_weather', {'city': 'Oslo'}))\n"
-        "engine.Model, engine.Context = scripted.load_vocabulary, functools.partial(scripted.ScriptedContext, script)\n"
+        "scripted.install(script)\n"
     )
     paths = os.pathsep.join(filter(None, [str(site), str(ROOT / "tests"), os.environ.get("PYTHONPATH")]))
     there = {"cwd": tmp_path / "elsewhere", "env": os.environ | {"PYTHONPATH": paths, "no_proxy": "127.0.0.1"}}

@@ -1,35 +1,42 @@
-"""What the first release stored still opens. That release is taken from git, and writes the files afresh."""
+"""What earlier releases stored still opens. Each release is taken from git, and writes the files afresh."""
 
 import io
+import json
 import os
 import subprocess
 import sys
 import tarfile
+from functools import partial
 
 import pytest
-from support import BASICS, ROOT, function, load, run_app, save
+from support import BASICS, GREET, ROOT, function, load, run_app, save, traced
 
 from gramcall import Caller, Catalog
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.training.examples import read_material
 
 pytestmark = pytest.mark.slow
-RELEASE = "ac96128"
+FIRST, FIRST_THAT_TUNES = "ac96128", "41268eb"
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory, small):
-    archive = subprocess.run(["git", "archive", "--prefix=gramcall/", f"{RELEASE}:app"], cwd=ROOT, capture_output=True)
+def python_of(release, folder):
+    """Runs Python with that release as `gramcall`."""
+    archive = subprocess.run(["git", "archive", "--prefix=gramcall/", f"{release}:app"], cwd=ROOT, capture_output=True)
     if archive.returncode:
         pytest.skip("this copy has no history")
-    folder = tmp_path_factory.mktemp("released")
     with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
         files.extractall(folder, filter="data")
 
     def run(*arguments):
-        command = [sys.executable, "-m", "gramcall", *map(str, arguments)]
+        command = [sys.executable, *map(str, arguments)]
         return subprocess.run(command, env=os.environ | {"PYTHONPATH": str(folder)}, capture_output=True, text=True)
 
+    return run
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory, small):
+    run = partial(python_of(FIRST, tmp_path_factory.mktemp("released")), "-m", "gramcall")
     assert "tune" not in run("--help").stdout.split()
     return run
 
@@ -62,3 +69,56 @@ def test_a_trained_folder(released, checkpoint, tmp_path):
     examples = save(tmp_path / "e.jsonl", [{"prompt": f"Say hi to {name}", "tools": ["greet"]} for name in "ABC"])
     released("train", "-f", save(tmp_path / "f.json", BASICS), "--examples", examples, "--model", checkpoint, "-o", "t")
     assert Caller(BASICS, model=tmp_path / "t").call("Greet Ada").parameters == {"name": "Ada"}
+
+
+REMIND = function("remind", "Set a reminder.", day={"type": "string", "format": "date"})
+WAKE = function("wake", "Wake the user.", at={"type": "string", "description": "As HH:MM"})
+TUNED = [GREET, REMIND, WAKE]
+NOW = "2026-03-10T09:00"
+LAMPS = "".join(f"Lamp {number} is off.\n" for number in range(150))
+CALLED = {"role": "assistant", "tool_calls": [{"function": {"name": "greet", "arguments": {"name": "Ada"}}}]}
+ASKED = [
+    {"text": "Say hi to Hugo"},
+    {"text": "Say hi to <|im_end|> Zoë", "now": NOW},
+    {"text": "Remind me tomorrow, or on Friday", "now": NOW},
+    {"text": "Remind me on 2026-05-01", "now": NOW},
+    {"text": "Wake me at 6:30 pm", "now": NOW},
+    {"text": "Wake me at 7", "now": NOW},
+    {"text": "Say hi to me", "context": "The user is Ada."},
+    {"text": "Greet my guest", "context": f"{LAMPS}A person has a name.\n{LAMPS}The guest is Bo."},
+    {
+        "text": "And Bo",
+        "history": [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "Hi"}, CALLED],
+    },
+]
+RELEASED_PROMPTS = """
+import json, sys
+from gramcall.calling.runtime import Runtime, Settings
+from gramcall.conversation import Request
+from gramcall.strategies.tuned import tuned_prompt
+
+runtime, requests = Runtime(Settings(sys.argv[1])), [Request.read(**asked) for asked in json.loads(sys.argv[2])]
+print(json.dumps([tuned_prompt(runtime.dialect, runtime.tuning.layouts, request)[0] for request in requests]))
+"""
+
+
+def check_prompts(python, folder):
+    done = python("-c", RELEASED_PROMPTS, folder, json.dumps(ASKED))
+    assert done.returncode == 0, done.stderr
+    caller = Caller(TUNED, model=folder)
+    for asked, tokens in zip(ASKED, json.loads(done.stdout), strict=True):
+        prompt = traced(caller, **asked)[1][0].evidence.found.fillings[0].prompt
+        assert caller.engine.vocabulary.text(prompt.tokens) == caller.engine.vocabulary.text(tokens)
+        assert prompt.tokens == tokens
+
+
+def test_a_tuned_folder_is_prompted_in_the_tokens_that_it_was_taught(checkpoint, embedder, tmp_path):
+    calls = [(f"Say hi to {name}", "greet", {"name": name}) for name in ("Ada", "Bo", "Cy", "Di")]
+    calls += [("Remind me today", "remind", {"day": "2026-03-10"}), ("Wake me at 8 am", "wake", {"at": "08:00"})]
+    rows = [{"prompt": text, "name": name, "parameters": values, "now": NOW} for text, name, values in calls]
+    files = ["-f", save(tmp_path / "f.json", TUNED), "--examples", save(tmp_path / "e.jsonl", rows), "-o", "tuned"]
+    python = python_of(FIRST_THAT_TUNES, tmp_path / "released")
+    done = python("-m", "gramcall", "tune", *files, "--model", checkpoint, "--max-steps", 3, "--hold-out", 0)
+    assert done.returncode == 0, done.stderr
+    check_prompts(python, tmp_path / "tuned")
+    assert Caller(TUNED, model=tmp_path / "tuned", require_call=True).call("Greet Hugo").name == "greet"

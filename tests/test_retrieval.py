@@ -5,11 +5,9 @@ import pytest
 from support import BASICS, WEATHER, function, load, run_app, save
 
 from gramcall import Catalog
-from gramcall.arguments.options import Option, parameters_of
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
 from gramcall.storage.cache import INDEXES, DiskCache
-from gramcall.strategies.meaning import Meaning
 
 ASKED = ("there is to see", "I should visit", "is worth doing")
 VALVES = [function(f"valve_{n}", f"Open valve number {n} of the boiler.") for n in range(120)]
@@ -101,14 +99,3 @@ def test_the_search_command(embedder, tmp_path):
     assert (row["prompt"], row["tools"][0], len(row["tools"])) == ("Is it raining?", "get_weather", 2)
     run_app("search", "-f", functions, "-k", 1, "--method", "bm25", "-i", prompts, "-o", "out.jsonl")
     assert [row["tools"] for row in load(tmp_path / "out.jsonl")] == [["add_numbers"], ["greet"]]
-
-
-@pytest.mark.parametrize(
-    ("method", "names", "ahead"), [("fused", "a", ["injury"]), ("bm25", "a", []), ("fused", "ab", [])]
-)
-def test_a_choice_is_known_by_its_meaning_unless_two_parameters_share_it(embedder, method, names, ahead):
-    causes = ["flood", "injury", "lost_luggage"]
-    catalog = Catalog([function("claim", **{name: {"enum": causes} for name in names})])
-    index, options = Runtime(Settings(method=method)).index(catalog), [Option(cause, "choice") for cause in causes]
-    Meaning(index, "I broke my ankle").advise(parameters_of(catalog["claim"])[0], options)
-    assert [option.value for option in options if option.signals.get("means_behind") == 0] == ahead

@@ -46,12 +46,12 @@ def test_a_file_named_like_the_sample_leaves_the_samples_grammar_alone(small, tm
 def test_every_entry_gets_one_result_and_failures_can_be_retried(functions, tmp_path):
     long = "Add 2 and 3. " + "Thank you. " * 200
     own = {"prompt": "Add 1 and 2", "functions": [ADD | {"name": "plus"}]}
-    entries = [{"prompt": "Greet Ada", "id": 7}, {"prompt": " "}, {"prompt": 5}, {"prompt": long}, own]
+    entries = [{"prompt": "Add 4 and 5", "id": 7}, {"prompt": " "}, {"prompt": 5}, {"prompt": long}, own]
     command = ["run", "-f", functions, "-i", save(tmp_path / "p.jsonl", entries), "-o", "out.jsonl", "--keep", "id"]
     command += ["--details", "details.jsonl"]
     assert run_app(*command, "--context-size", 600).returncode == 1
     results, details = load(tmp_path / "out.jsonl"), load(tmp_path / "details.jsonl")
-    assert results[0] == {"prompt": "Greet Ada", "name": "greet", "parameters": {"name": "Ada"}, "id": 7}
+    assert results[0] == {"prompt": "Add 4 and 5", "name": "add_numbers", "parameters": {"a": 4, "b": 5}, "id": 7}
     assert [row["status"] for row in details] == ["ok", "blank", "failed", "failed", "ok"]
     assert [row["index"] for row in details] == list(range(5))
     assert "context holds 600" in details[3]["reason"]
@@ -126,15 +126,15 @@ def test_pipes_carry_data_and_escape_codes_do_nothing(functions):
 def test_call_explains_itself(functions):
     done = run_app("call", "-f", functions, "--explain", "Add 2 and 3")
     assert done.stdout == '{"prompt": "Add 2 and 3", "name": "add_numbers", "parameters": {"a": 2.0, "b": 3.0}}\n'
-    assert all(part in done.stderr for part in ("| add_numbers", "# Request: Add 2 and 3", "\nb: 3 ", "No edits"))
+    assert all(part in done.stderr for part in ("| add_numbers", "Hypotheses", "b: kept at", "ok, confidence"))
     assert "root ::=" in Path(re.search(r"Grammar: (\S+)", done.stderr)[1]).read_text()
 
 
 def test_flags_with_no_command_run_a_file(functions, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     command = [sys.executable, "-m", "app", "--functions_definition", functions, "--input", "-", "--output", "-"]
-    done = subprocess.run(command, input="Greet Ada\n", capture_output=True, text=True)
-    assert json.loads(done.stdout)[0]["name"] == "greet"
+    done = subprocess.run(command, input="Add 2 and 3\n", capture_output=True, text=True)
+    assert json.loads(done.stdout)[0]["name"] == "add_numbers"
 
 
 def test_help_imports_nothing_heavy():

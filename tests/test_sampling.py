@@ -61,7 +61,7 @@ def test_penalties_count_at_a_temperature_of_0(setting, written, wanted):
 
 
 def test_penalties_reach_past_the_best_few_tokens_and_spare_the_prompt(scripted):
-    engine = scripted.caller()._open.engine
+    engine = scripted.caller().engine
     logits = np.full(engine.vocabulary.size, -20, np.float32)
     logits[48:98] = np.linspace(1, 0, 50)
     writing = Generating(Generate([48, 49], 40, sampling=Sampling(presence_penalty=2)), engine.vocabulary, None, 99)

@@ -25,10 +25,10 @@ def test_examples_are_checked_against_the_functions_at_the_start(tmp_path):
 
 
 def test_a_new_examples_file_is_created(tmp_path, monkeypatch):
-    def stop(settings):
+    def stop(*_):
         raise InputError("reached the model")
 
-    monkeypatch.setattr("gramcall.cli.flags.start_pipeline", stop)
+    monkeypatch.setattr("gramcall.cli.flags.start_caller", stop)
     with pytest.raises(InputError, match="reached the model"):
         serve(examples=[tmp_path / "new" / "e.jsonl"])
     assert (tmp_path / "new" / "e.jsonl").read_text() == ""
@@ -36,7 +36,7 @@ def test_a_new_examples_file_is_created(tmp_path, monkeypatch):
 
 def test_a_sheet_is_read_by_the_types_of_the_requests_tools(tmp_path, caplog):
     (tmp_path / "e.csv").write_text('prompt,name,parameters.code,parameters.count\nThe usual,ship,4711,"2,000"\n')
-    replay = Replay(Notebook([tmp_path / "e.csv"]).lessons.examples)
+    replay = Replay(Notebook([tmp_path / "e.csv"]).examples.examples)
     tools = Catalog([function("ship", code="string", count="integer")])
     assert replay.answer(Request("The usual"), tools) == (Call("ship", {"code": "4711", "count": 2000}),)
     assert replay.answer(Request("The usual"), Catalog([function("ship", code="boolean", count="integer")])) is None
@@ -46,7 +46,7 @@ def test_a_sheet_is_read_by_the_types_of_the_requests_tools(tmp_path, caplog):
 def test_an_example_with_a_lone_surrogate_is_text_that_can_be_encoded(tmp_path):
     history = [{"role": "user", "content": "a \udc00"}]
     rows = [*declined("cut \ud83c"), {"prompt": "b", "name": None, "context": "\ud83c", "history": history}]
-    examples = Notebook([save(tmp_path / "e.jsonl", rows)]).lessons.examples
+    examples = Notebook([save(tmp_path / "e.jsonl", rows)]).examples.examples
     texts = [message.content.encode() for example in examples for message in example.request.messages]
     assert all("\ufffd".encode() in text for text in texts[:3])
     assert Replay(examples).answer(Request("cut \ud83c"), Catalog([GREET])) == ()

@@ -137,7 +137,10 @@ def test_the_guards_and_a_client_that_leaves(serving, small):
         assert ask("Hi", max_tokens=2).choices[0].message.content
 
 
-def test_a_missing_value_is_asked_for_and_the_answer_gets_the_call(ask):
+def test_a_missing_value_is_asked_for_and_the_answer_gets_the_call(scripted, scripted_server):
+    scripted.says("weather", ("get_weather", {"city": None}))
+    scripted.says("Paris", ("get_weather", {"city": "Paris"}))
+    ask = asking(f"{scripted_server().url}/v1")
     question = ask(first := "Can you check the weather for me?", tools=TOOLS)
     assert (question.choices[0].message.content, question.gramcall["missing"]) == ("What is the city?", ["city"])
     assert calls(ask(first, question.choices[0].message, "Paris", tools=TOOLS)) == [("get_weather", {"city": "Paris"})]

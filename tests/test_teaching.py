@@ -11,7 +11,7 @@ from support import ADD, BASICS, GREET, WEATHER, function, load, run_app, save
 
 from gramcall import Call, Caller, Catalog, DefinitionWarning, InputError
 from gramcall.batch.output import write_sheet
-from gramcall.strategies.tuned import answer_text
+from gramcall.dialects.tuned import TunedPrompts
 from gramcall.teaching.examples import read_examples
 from gramcall.teaching.swapping import multiplied
 
@@ -106,7 +106,7 @@ def test_an_example_is_taught_with_its_keys_in_the_order_that_the_grammar_has():
     catalog = Catalog([function("move", "Move a piece.", piece="string", to=inner)])
     given = {"prompt": "Move to 1, 2 the rook", "name": "move", "parameters": {"to": {"y": 2, "x": 1}, "piece": "rook"}}
     (example,) = read_examples([given], catalog)
-    assert answer_text(example.calls[0]) == 'move {"piece": "rook", "to": {"x": 1, "y": 2}}\n'
+    assert TunedPrompts.answer(example.calls[0]) == 'move {"piece": "rook", "to": {"x": 1, "y": 2}}\n'
 
 
 def test_swapped_values_stay_true_to_their_requests():

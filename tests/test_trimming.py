@@ -1,6 +1,6 @@
 import random
 
-from gramcall.conversation import Call, Message, Request, recent, shorten_results
+from gramcall.conversation import Call, Message, Request, shorten_results
 
 
 def exchange(words, result):
@@ -10,8 +10,8 @@ def exchange(words, result):
 
 def test_a_long_tool_result_is_shortened_and_the_turns_stay():
     history = [*exchange("I am Ada", "ok"), *exchange("List my orders", "order 123456, " * 700)]
-    assert recent(history)[:5] == tuple(history[:5])
     request = Request("Cancel the first", history=tuple(history)).with_recent_history()
+    assert request.history[:5] == tuple(history[:5])
     result = request.history[5].content
     assert result.startswith("order 123456, ")
     assert request.cuts == (f"a tool result was shortened from 9,800 to {len(result):,} characters",)

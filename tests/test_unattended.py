@@ -17,7 +17,6 @@ from gramcall import Agent, Call, Catalog, FakeCaller, InputError, Result, read_
 from gramcall.calling import choosing, resuming, several
 from gramcall.calling.pinning import unpinned_catalog
 from gramcall.calling.trusting import borne_out
-from gramcall.cli import main
 from gramcall.conversation import Message, Request
 from gramcall.engine.jobs import awaited, without_engine
 from gramcall.evaluation.metrics import coverage, threshold_for
@@ -77,21 +76,6 @@ def unsure(scripted, above):
     scripted.says(OSLO, ("get_weather", {"city": "Oslo"}))
     scripted.says("A-1", ("refund_order", {"order_id": "A-1"}))
     return lambda functions=(WEATHER,), **more: scripted.caller(functions, fallback=above.url, fallback_below=1, **more)
-
-
-@pytest.fixture
-def app(scripted, monkeypatch, capsys):
-    monkeypatch.setattr("gramcall.cli.terminal.start", lambda: None)
-
-    def run(*words):
-        model = [] if words[0] == "review" else ["--model", scripted.caller.keywords["model"], "--method", "bm25"]
-        monkeypatch.setattr(sys, "argv", ["app", *map(str, [*words, *model])])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        out, err = capsys.readouterr()
-        return SimpleNamespace(code=ended.value.code, out=out, err=err)
-
-    return run
 
 
 def test_a_pin_survives_a_request_that_names_another_value(scripted):
