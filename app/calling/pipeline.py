@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..candidates import Candidates
 from ..catalog import Catalog
 from ..conversation import Call, Request
 from ..dialects.prompts import PromptFormat
@@ -14,7 +13,7 @@ from ..ranking.evidence import Evidence
 from ..ranking.ranker import rank
 from ..search.search import Search
 from .options import Options
-from .preparing import plan_for, shortlisted, with_room, with_votes
+from .preparing import candidates_for, plan_for, shortlisted, with_votes
 from .runtime import Runtime
 from .stopwatch import Stopwatch
 
@@ -43,9 +42,8 @@ def decide(
     shortlist = yield from shortlisted(runtime, request, catalog, made, examples)
     watch.lap("retrieval")
 
-    candidates = Candidates(with_room(request, () if runtime.tuning else shortlist))
+    candidates = candidates_for(runtime, request, shortlist)
     plan = yield from plan_for(runtime, candidates, shortlist, options, earlier)
-    plan = plan.within(options.grammar) if options.grammar and not earlier else plan
     decline = None if options.require_call else plan.prompts.decline
     grammar = options.grammar or request_grammar(plan.functions, candidates, plan.prompts.form, decline, plan.free)
     watch.lap("grammar")

@@ -109,10 +109,7 @@ def grammar_for(runtime: Runtime, request: Request, catalog: Catalog, require_ca
 
 
 def with_room(request: Request, shortlist: Sequence[Listed] = ()) -> Request:
-    """With its system messages and context as one text, cut to the lines that bear on it if they are long.
-
-    A tuned model is given no `shortlist`, since its training had none.
-    """
+    """With its system messages and context as one text, cut to the lines that bear on it if they are long."""
     likeliest = [f"{summary(listed.function)} {parameter_text(listed.function)}" for listed in shortlist[:1]]
     facts = narrowed(request.facts, " ".join([request.text, *likeliest]), _CONTEXT_CHARACTERS)
     cut = f"the system prompt and context were cut from {len(request.facts):,} to {len(facts):,} characters"
@@ -120,7 +117,19 @@ def with_room(request: Request, shortlist: Sequence[Listed] = ()) -> Request:
     return replace(request, context=facts, history=request.turns, cuts=cuts)
 
 
+def candidates_for(runtime: Runtime, request: Request, shortlist: Sequence[Listed]) -> Candidates:
+    """A tuned model's context is cut as it was in training, where there was no shortlist."""
+    return Candidates(with_room(request, () if runtime.tuning else shortlist))
+
+
 def plan_for(
+    runtime: Runtime, candidates: Candidates, shortlist: Sequence[Listed], options: Options, earlier: Sequence[Call]
+) -> Task[Plan]:
+    plan = yield from _for_model(runtime, candidates, shortlist, options, earlier)
+    return plan.within(options.grammar) if options.grammar and not earlier else plan
+
+
+def _for_model(
     runtime: Runtime, candidates: Candidates, shortlist: Sequence[Listed], options: Options, earlier: Sequence[Call]
 ) -> Task[Plan]:
     """A tuned model reads its own format for the first call of a function that it was taught, and else its chat's."""
