@@ -149,5 +149,5 @@ def test_a_value_of_the_models_own_making_is_the_rankers_to_weigh(scripted):
     post = function("post", "Post a message.", message="string")
     scripted.wavers("Post", (0.8, ("post", {"message": "Dear all"})), (0.2, ("post", {"message": "hi"})))
     evidence = traced(scripted.caller([post]), "Post 'hi'")[1][0].evidence
-    profiles = (TRUSTING, weighing(made_up=-8))
+    profiles = (TRUSTING, weighing(reworded=-8, invented=-8, words_taken=8))
     assert [rank(evidence, profile).answers[0].values["message"] for profile in profiles] == ["Dear all", "hi"]

@@ -3,6 +3,7 @@
 import math
 
 from ...mentions import english
+from ...mentions.mentions import leaves
 from ...mentions.support import share_among, support
 from ...mentions.words import overlap, terms, words
 from ..evidence import ArgumentEvidence
@@ -21,7 +22,8 @@ def optional(argument: ArgumentEvidence) -> float:
 
 @feature("argument")
 def value_sureness(argument: ArgumentEvidence) -> float:
-    return sureness(argument.argument.value_logprob)
+    """For a list or an object, that of an average value inside it."""
+    return sureness(argument.argument.value_logprob / max(len(leaves(argument.value)), 1))
 
 
 @feature("argument")
@@ -40,8 +42,7 @@ def composed_pattern(argument: ArgumentEvidence) -> float:
     return not argument.span and bool(english.PATTERN_WORDING.search(argument.parameter.wording))
 
 
-@feature("argument")
-def made_up(argument: ArgumentEvidence) -> float:
+def _is_made_up(argument: ArgumentEvidence) -> bool:
     """It has no place in the conversation, as a choice or a pattern need not."""
     needs_no_place = argument.parameter.is_closed or composed_pattern(argument)
     return not (argument.span or needs_no_place or isinstance(argument.value, list | dict))
@@ -50,13 +51,13 @@ def made_up(argument: ArgumentEvidence) -> float:
 @feature("argument")
 def reworded(argument: ArgumentEvidence) -> float:
     """It is made up, but of the conversation's words."""
-    return support(argument.value, argument.mentions) if made_up(argument) else 0.0
+    return support(argument.value, argument.mentions) if _is_made_up(argument) else 0.0
 
 
 @feature("argument")
 def invented(argument: ArgumentEvidence) -> float:
     """It is made up of other words, and is no code or prose: most often, it is the description's own example."""
-    return bool(made_up(argument)) and not reworded(argument) and not argument.parameter.wants_composing
+    return _is_made_up(argument) and not reworded(argument) and not argument.parameter.wants_composing
 
 
 @feature("argument")

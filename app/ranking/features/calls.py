@@ -6,6 +6,13 @@ from ...mentions.words import overlap
 from ..evidence import FunctionEvidence, HypothesisEvidence
 from ..registry import feature, squashed
 
+_MANY_WORDS = 8
+
+
+def _amount(words: int) -> float:
+    """A long message has more words to spare than a command, and seldom more values."""
+    return math.log1p(min(words, _MANY_WORDS))
+
 
 @feature("unfound")
 def unfound(function: FunctionEvidence) -> float:
@@ -30,7 +37,7 @@ def parameters_to_miss(function: FunctionEvidence) -> float:
 
 @feature("unfound")
 def words_to_miss(function: FunctionEvidence) -> float:
-    return math.log1p(len(function.spare_words)) if function.hypotheses else 0.0
+    return _amount(len(function.spare_words)) if function.hypotheses else 0.0
 
 
 @feature("hypothesis")
@@ -62,4 +69,4 @@ def has_required(call: HypothesisEvidence) -> float:
 @feature("hypothesis")
 def words_left_over(call: HypothesisEvidence) -> float:
     taken = [span for argument in call.arguments for span in argument.spans] + call.function.request.spans_taken
-    return math.log1p(sum(not any(overlap(word, span) for span in taken) for word in call.function.spare_words))
+    return _amount(sum(not any(overlap(word, span) for span in taken) for word in call.function.spare_words))
