@@ -35,7 +35,7 @@ def small_call(url):
 def long_text():
     """Each is new from its first words on, so that none is found in the cache."""
     fruit = next(FRUITS)
-    return f"The top shelf holds {fruit}. " * (WORDS // 5 - 1) + "Will it rain in Turin?"
+    return "".join(f"The {fruit} fill shelf {n}. " for n in range(WORDS // 5 - 1)) + "Will it rain in Turin?"
 
 
 def beside_a_long_one(url, pool, **fields):

@@ -175,7 +175,7 @@ def test_a_batch_is_scored_sorted_corrected_and_downloaded(page, expect, tmp_pat
     expect(page.locator("#batch .corrected")).to_be_visible()
     texts = [downloaded(page, kind) for kind in ("JSON", "CSV")]
     assert [result["name"] for result in json.loads(texts[0])] == ["get_weather", None, None]
-    assert texts[1].startswith("prompt,status,confidence,name,parameters.city\n")
+    assert texts[1].startswith("prompt,status,confidence,name,question,missing,runners_up,parameters.city\n")
 
 
 def test_markup_stays_text(page, expect, scripted, tmp_path):
