@@ -29,11 +29,13 @@ def test_values_may_come_a_turn_at_a_time(talk):
 
 
 @pytest.mark.parametrize(("text", "name"), [("Never mind.", None), ("What is the weather in Oslo?", "get_weather")])
+@pytest.mark.slow
 def test_a_question_need_not_be_answered(talk, text, name):
     talk.say("Book a table for two")
     assert talk.say(text).name == name
 
 
+@pytest.mark.slow
 def test_a_result_is_handed_back_and_the_history_can_be_stored(caller, talk):
     talk.say("What is the weather in Oslo?")
     talk.report({"degrees": 17})

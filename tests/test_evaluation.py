@@ -62,5 +62,6 @@ def test_bench_runs_us_beside_stock(small, tmp_path):
     assert "llama-cpp-python" in (tmp_path / "chart.svg").read_text()
 
 
+@pytest.mark.slow
 def test_the_sample_is_right_on_granite(granite):
     assert run_app("model", "check", granite).stdout == "Dialect: granite\nWholly right: 12 of 12\n"

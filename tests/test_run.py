@@ -43,6 +43,7 @@ def test_a_file_named_like_the_sample_leaves_the_samples_grammar_alone(small, tm
     assert [path.name for path in (tmp_path / "grammars").iterdir()] == ["mine-functions_definition.gbnf"]
 
 
+@pytest.mark.slow
 def test_every_entry_gets_one_result_and_failures_can_be_retried(functions, tmp_path):
     long = "Add 2 and 3. " + "Thank you. " * 200
     own = {"prompt": "Add 1 and 2", "functions": [ADD | {"name": "plus"}]}

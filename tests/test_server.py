@@ -34,6 +34,7 @@ def calls(reply):
     return [(c.function.name, json.loads(c.function.arguments)) for c in reply.choices[0].message.tool_calls or ()]
 
 
+@pytest.mark.slow
 def test_a_round_trip_and_a_follow_up(ask):
     system = {"role": "developer", "content": [{"type": "text", "text": "Be brief."}]}
     first = ask(system, "What is the weather in Oslo?", tools=TOOLS)
@@ -55,6 +56,7 @@ def test_tool_choice_is_enforced(ask):
     assert ask("Who painted the Night Watch?", tools=TOOLS, max_tokens=8).choices[0].message.content
 
 
+@pytest.mark.slow
 def test_parallel_calls_stream_with_index_id_and_name_first(ask):
     text = "Get the weather in Oslo and in Lima"
     chunks = list(ask(text, tools=TOOLS, stream=True, stream_options={"include_usage": True}))
@@ -67,11 +69,13 @@ def test_parallel_calls_stream_with_index_id_and_name_first(ask):
     assert len(calls(ask(text, tools=TOOLS, parallel_tool_calls=False))) == 1
 
 
+@pytest.mark.slow
 def test_a_call_cut_off_is_not_returned(ask):
     reply = ask("Reverse the string 'one two three four five six'", tools=TOOLS, max_tokens=3)
     assert (calls(reply), reply.choices[0].finish_reason, reply.usage.completion_tokens) == ([], "length", 3)
 
 
+@pytest.mark.slow
 def test_text_limits_stops_and_seeds(ask):
     def text(reply):
         return reply.choices[0].message.content
@@ -87,6 +91,7 @@ def test_text_limits_stops_and_seeds(ask):
     assert texts[0] == texts[1] != texts[2]
 
 
+@pytest.mark.slow
 def test_response_format(ask):
     properties = {"name": {"type": "string"}, "age": {"type": "integer"}}
     schema = {"name": "person", "schema": {"type": "object", "properties": properties, "required": ["name", "age"]}}
@@ -107,8 +112,8 @@ def test_response_format(ask):
     ],
     ids=range(7),
 )
-def test_errors_have_openais_shape(server, body):
-    response = httpx2.post(f"{server}/chat/completions", content=body)
+def test_errors_have_openais_shape(scripted_server, body):
+    response = httpx2.post(f"{scripted_server().url}/v1/chat/completions", content=body)
     assert (response.status_code, set(response.json()["error"])) == (400, {"message", "type", "param", "code"})
 
 
