@@ -147,4 +147,7 @@ def _for_model(
         prompts = replace(prompts, thought=(yield from thought(runtime.dialect, request, functions)))
     # Retrieval does not read instructions or results. A ToolGen model has had its say in retrieval.
     lead = 0.0 if runtime.toolgen else math.inf if request.facts or request.progress else _CLEAR_LEAD
-    return Plan(prompts, runtime.profile, shortlist, clear_lead=lead)
+    profile = runtime.profile
+    if runtime.toolgen and runtime.toolgen.practice(functions[0]):  # it was taught which choices requests imply
+        profile = replace(profile, weights={**profile.weights, "unspoken_choice": 0.0})
+    return Plan(prompts, profile, shortlist, clear_lead=lead)

@@ -69,14 +69,6 @@ class Dense:
             sums /= np.maximum(np.sqrt(np.einsum("fd,fd->f", sums, sums)), 1e-9)[:, None]
             self.vectors[rows], self._known[rows] = sums, True
 
-    def closest_sentence(self, text: str, place: int) -> str:
-        """The sentence of `text` that is nearest to the function at `place`."""
-        parts = _sentences(text)
-        return parts[int(_products(self._embed(tuple(parts)), self.vectors[[place]]).argmax())]
-
-    def nearness(self, text: str, others: Sequence[str]) -> list[float]:
-        return list(map(float, _products(self._embed((text,)), self._embed(tuple(others)))[0]))
-
     def scores(self, query: Query) -> Task[Floats]:
         """The whole request counts, and so does its best sentence: the rest may be about something else."""
         yield from ()

@@ -1,7 +1,6 @@
 """A catalogue ready to be searched, by one retriever or by their fusion."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,6 @@ from ..engine.context import Floats
 from ..engine.embedder import Embedder
 from ..engine.jobs import Task
 from ..errors import InputError
-from ..mentions.words import sentences
 from .dense import Dense
 from .generative import Generative, ToolGen
 from .lexical import Lexical
@@ -111,13 +109,3 @@ class Index:
             placed = ladder[np.minimum(ahead, len(ladder) - 1)] + 0.01 * (2 + plain[~known])
             scores[~known] = np.where(ahead < len(ladder), placed, last)
         return scores
-
-    def nearness(self, text: str, others: Sequence[str]) -> list[float]:
-        """The cosine of a text with each of the others; NaN, where the method has no embedder."""
-        return self._dense.nearness(text, others) if self._dense else [math.nan] * len(others)
-
-    def closest_sentence(self, text: str, function: Function) -> str:
-        if not self._dense:
-            return sentences(text)[0]
-        place = next(index for index, other in enumerate(self.functions) if other.name == function.name)
-        return self._dense.closest_sentence(text, place)
