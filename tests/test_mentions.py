@@ -33,10 +33,7 @@ def test_corrections():
     assert [mentions.is_withdrawn(mentions.places(v)[0]) for v in (4, 5, "Japan", "Peru")] == [True, False, False, True]
 
 
-def test_context_is_read_as_lists_and_narrowed():
-    mentions = Mentions(Request("Hi", "Rooms: Hall, Guest Room. Owner: Ada"))
-    items = {mentions.text[slice(*span)]: label for span, label in mentions.items.items()}
-    assert items == {"Hall": "Rooms", "Guest Room": "Rooms", "Ada": "Owner"}
+def test_a_long_context_is_narrowed():
     kept = narrowed("\n".join([*(f"lamp {n}" for n in range(300)), "the kettle"]), "boil the kettle", 120)
     assert kept.endswith("the kettle")
     assert len(kept) <= 120

@@ -41,9 +41,7 @@ def test_a_request_is_found_inside_a_long_message(embedder):
 
 
 def test_a_request_at_the_end_of_very_many_sentences_is_found(embedder):
-    catalog, request = Catalog(BASICS), "What is the weather in Oslo?"
-    index = Runtime(Settings()).index(catalog)
-    assert index.closest_sentence("We met. " * 100 + request, catalog["get_weather"]) == request
+    assert best(BASICS, "We met. " * 100 + "What is the weather in Oslo?") == "get_weather"
 
 
 @pytest.mark.parametrize("text", ["I am off to the coast. Will it rain there? Is it?", "Is it? Any storms coming?"])

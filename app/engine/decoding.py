@@ -93,7 +93,6 @@ class Generating:
         self._end = min(len(job.prefix) + job.limit, room)
         self._output, self._text = b"", ""
         self._picks: list[Pick] = []
-        self._logprob = 0.0
         self._expected: list[int] = []
         self._draft_size = _SHORT_DRAFT
         self._follow_guide()
@@ -144,7 +143,7 @@ class Generating:
                 return
             forced -= size
         self._expected = tokens[:1]
-        if self.job.drafts and proposal.draft:
+        if proposal.draft:
             # The last token of a draft usually ends the job, so its logits would go unread.
             self.draft = tokens[:-1][: min(self._draft_size, self._end - len(self.tokens) - 1)]
 
@@ -188,16 +187,8 @@ class Generating:
         if self.job.guide:
             scores += [self.job.guide.favour(self._output + piece(token)) for token in candidates]
         token = draw(sampling, candidates, scores, written)
-        rivals = tuple((piece(rival), float(logits[rival]) - total) for rival in best[:_RIVALS].tolist())
-        wanted = int(best[0])
-        logprob = float(logits[token]) - total
-        self._picks.append(
-            Pick(len(self._output), piece(token), logprob, piece(wanted), wanted != candidates[0], rivals)
-        )
-        self._logprob += logprob
-        if self.job.floor is not None and self._logprob < self.job.floor:
-            self._finish("stopped")
-        elif self._ends(token):
+        self._picks.append(Pick(piece(token), float(logits[token]) - total))
+        if self._ends(token):
             self._finish("complete")
         else:
             self._append(token)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol, TypeVar, cast
 
 import numpy as np
@@ -45,9 +45,6 @@ class Sampling:
     # How many of the latest tokens the penalties count; None is all of the output.
     penalty_window: int | None = None
 
-    def without_penalties(self) -> "Sampling":
-        return replace(self, presence_penalty=0.0, frequency_penalty=0.0, repeat_penalty=1.0)
-
     def penalised(self, written: Sequence[int]) -> Sequence[int]:
         """The tokens of the output so far that count against their own return."""
         if not (self.presence_penalty or self.frequency_penalty or self.repeat_penalty != 1):
@@ -71,23 +68,14 @@ class Generate:
     special: frozenset[int] | range = frozenset()
     # The grammar's texts may be prefixes of each other (1 and 12), so the model says where to end.
     open_ended: bool = False
-    # Off, guides' drafts are not evaluated ahead. The output is the same.
-    drafts: bool = True
-    # The output is stopped once its log-probability falls below this.
-    floor: float | None = None
 
 
 @dataclass(frozen=True)
 class Pick:
-    """One sampled token. `wanted` is what the model would have written if left alone."""
+    """One token that was sampled, and not forced."""
 
-    offset: int
     text: bytes
     logprob: float
-    wanted: bytes
-    by_grammar: bool
-    # The likeliest tokens and their log-probabilities, allowed or not.
-    rivals: tuple[tuple[bytes, float], ...]
 
 
 @dataclass

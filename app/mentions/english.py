@@ -42,8 +42,6 @@ SYMBOL = _any_case(rf"\b({'|'.join(SYMBOLS)})s?\b")
 # What a request does
 ARTICLES = frozenset({"a", "an", "the", "my", "our", "your", "this", "that", "some"})
 PREPOSITIONS = frozenset({"at", "by", "for", "from", "in", "into", "near", "of", "on", "to", "with", "about"})
-PARTICLES = frozenset({"on", "off", "up", "down"})
-NAMING = frozenset({"called", "named", "titled", "is", "as", "saying"})
 NEGATION = _any_case(r"\b(?:no|not|non|without|never|off|false|exclud\w+|disabl\w+)\b|n['’]t")
 FORBIDDING = _any_case(
     r"\b(?:(?:do not|don['’]?t|never|no need to|(?:must|should) ?n[o'’]t)"
@@ -54,8 +52,6 @@ CORRECTION = _any_case(
 )
 REJECTION = _any_case(r"\b(?:not|instead of|rather than) (?:the |to |in |for )?$")
 QUESTION = _any_case(r"(?:^|[.!?,] )(?:what|why|how|when|who|which|did|does|is|are|was|should i|can i|if)\b(?! about)")
-WISH = _any_case(r"\?|\b(?:please|want|need|like to|['’]d like|(?:can|could|would|will) you|looking for|help)\b")
-THANKS = _any_case(r"\b(?:thanks?|cheers|bye|goodbye)\b")
 # Verbs that make a function one that changes something, which a question does not ask for.
 _CHANGING = (
     "book buy cancel close create delete disable drop enable lock open order pay post refund remove reserve restart "
@@ -68,7 +64,6 @@ CLAUSE_END = re.compile(
 )
 SEVERAL = _any_case(r"[,;&\n]|[.?!] \S|\b(?:and|also|then|plus|both|each|as well)\b")
 JOINER = _any_case(r"^(?:(?:and|then|also)\b,? ?)+")
-BARE_AND = _any_case(r"and (?!then|also)")
 GIVING_UP = _any_case(r"\b(?:sorry|apolog\w+|give up|unable to|as an ai|i (?:can ?not|can't|don't have|do not have))\b")
 
 

@@ -2,13 +2,10 @@
 
 import json
 from bisect import bisect_right
-from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from itertools import accumulate
 from typing import Any
-
-import regex
 
 from ..conversation import Request, valid_text
 from . import english
@@ -16,7 +13,7 @@ from .clocks import Clock, find_clocks, time_spans
 from .dates import Day, date_spans, find_days
 from .gloss import Doubt, Gloss
 from .numbers import Amount, find_numbers
-from .texts import Marked, find_items, find_marked, find_phrases
+from .texts import Marked, find_marked, find_phrases
 from .units import Measure, find_measures
 from .words import Span, terms
 
@@ -106,11 +103,6 @@ class Mentions:
             places.setdefault(self.text[start:end].lower(), []).append((start, end))
         return places
 
-    @cached_property
-    def items(self) -> dict[Span, str]:
-        """The entries of the context's lists, each with its list's label."""
-        return dict(item for span in self.spans("context") for item in find_items(self.text, *span))
-
     def places(self, value: Any) -> list[Span]:
         """Where the conversation has this text, in any case, or this number."""
         if isinstance(value, str):
@@ -119,15 +111,6 @@ class Mentions:
         if isinstance(value, bool) or not isinstance(value, int | float):
             return []
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]
-
-    def is_matched_by(self, pattern: Any) -> bool | None:
-        """Whether a regular expression finds something in a quoted text. None, if nothing is quoted."""
-        texts = [marked.text for marked in self.marked if marked.kind == "quoted"]
-        with suppress(regex.error, TimeoutError, TypeError):
-            return (
-                any(pattern == text or regex.search(pattern, text, timeout=0.05) for text in texts) if texts else None
-            )
-        return False
 
     def is_withdrawn(self, span: Span) -> bool:
         """Whether the user corrects it at once, or names it as what is not wanted."""

@@ -23,8 +23,6 @@ _CODE_MARK = re.compile(r"\w[@\\/_]|[\\/]\w|\w\.[A-Za-z]|[A-Za-z][-#]?\d|^[#@]\w
 _TAIL = re.compile(r"(?<=[^\W\d]):\s++(?=\S)")
 _LIST = re.compile(r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]|\{(?:[^{}]|\{[^{}]*+\})*+\}")
 _PIECE = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+|\S")
-_LABELLED = re.compile(r"""(\w[\w ]{0,30})["']?: ((?:[^\n.;:]|[.:](?=\S)){1,2000}+)(?!:)""")
-_ITEM = re.compile(r"""\w(?:[^,"\[\]{}]{0,60}\w)?""")
 _MOST_PIECES = 16
 _MOST_CLAUSES = 24
 
@@ -69,12 +67,6 @@ def find_phrases(text: str, start: int, end: int) -> Iterator[Span]:
             if text.find("\n", first, last) >= 0:
                 break
             yield first, last
-
-
-def find_items(text: str, start: int, end: int) -> Iterator[tuple[Span, str]]:
-    """Each entry of a list such as "Rooms: hall, study", with the label."""
-    for match in _LABELLED.finditer(text, start, end):
-        yield from ((item.span(), match[1]) for item in _ITEM.finditer(text, *match.span(2)))
 
 
 def narrowed(context: str, about: str, room: int) -> str:

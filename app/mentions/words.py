@@ -2,7 +2,6 @@
 
 import re
 import threading
-import unicodedata
 from collections.abc import Callable
 from functools import cache, lru_cache
 
@@ -50,10 +49,6 @@ def terms(text: str) -> list[str]:
     """Stems, without stop words."""
     skipped = stop_words()
     return [stem(word) for word in words(text) if word not in skipped]
-
-
-def unaccented(text: str) -> str:
-    return "".join(part for part in unicodedata.normalize("NFD", text) if not unicodedata.combining(part))
 
 
 def keywords(text: str) -> str:

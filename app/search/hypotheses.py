@@ -26,8 +26,6 @@ class Hypothesis:
     text: str
     arguments: tuple[Argument, ...]
     steps: tuple[Step, ...] = ()
-    # The log-probability of ending the call after the last argument.
-    end_logprob: float = 0.0
     # A value ran on, and was closed by force.
     was_cut: bool = False
 
@@ -61,4 +59,4 @@ def read_hypothesis(function: Function, form: CallForm, text: str, steps: Sequen
             Argument(member.name, values[member.name], between(last, start), between(start, member.end), overruled)
         )
         last = member.end
-    return Hypothesis(function, text, tuple(arguments), tuple(steps), between(last, len(text)))
+    return Hypothesis(function, text, tuple(arguments), tuple(steps))
