@@ -50,7 +50,8 @@ def test_a_journal(released, tmp_path):
 
 
 def test_a_trace(released, tmp_path):
-    flags = ["--tools", ROOT / "examples/tools.py", "--yes", "--max-actions", 1, "--trace", "t.json"]
+    (tmp_path / "tools.py").write_text('def get_stock(product: str) -> int:\n    """Get the stock."""\n    return 37\n')
+    flags = ["--tools", "tools.py", "--yes", "--max-actions", 1, "--trace", "t.json"]
     released("agent", "How many kettles are in stock?", *flags)
     (trajectory,) = read_material(Catalog([{"name": "get_stock"}]), [], [tmp_path / "t.json"]).trajectories
     assert [step.name for step in trajectory.steps] == ["get_stock"]

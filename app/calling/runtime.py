@@ -86,7 +86,7 @@ class Runtime:
         if own := profile_of(self.model_name):
             return own
         if not self._folder:
-            name = self.located.name
+            name = self.settings.model or self.located.name
             log.info(
                 "%s has no profile of its own, so its confidence may be off; `app model fit %s` makes one.", name, name
             )

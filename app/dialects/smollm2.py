@@ -1,6 +1,7 @@
 """SmolLM2. Only the 1.7B was trained on function calling."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..catalog import Function
 from ..engine.model import Model
@@ -9,12 +10,28 @@ from .dialect import Dialect, as_json
 _LARGE_WIDTH = 2048
 
 
+def _signature(function: Function) -> str:
+    tool: Any = function.as_openai_tool()["function"]
+    parameters = [
+        f"{name}: {' or '.join(map(as_json, schema['enum'])) if 'enum' in schema else schema.get('type', 'any')}"
+        for name, schema in tool.get("parameters", {}).get("properties", {}).items()
+        if isinstance(schema, dict)
+    ]
+    return f"{function.name}({', '.join(parameters)}): {tool['description']}"
+
+
 class SmolLM2(Dialect):
     name = "smollm2"
 
     @staticmethod
     def recognises(template: str, model: Model) -> bool:
         return (model.metadata("general.architecture"), model.metadata("tokenizer.ggml.pre")) == ("llama", "smollm")
+
+    def instructions(self, functions: Sequence[Function]) -> str:
+        """Shown JSON Schema, these models write a schema where a value belongs."""
+        listed = "\n".join(map(_signature, functions))
+        how = 'Reply with only a call: {"name": …, "arguments": {…}}. Take the values from the user\'s words.'
+        return f"You can call these functions:\n{self.defused(listed)}\n\n{how}"
 
 
 class SmolLM2Large(Dialect):
