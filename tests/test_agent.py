@@ -37,7 +37,7 @@ def test_one_tools_result_feeds_the_next(caller):
 @pytest.mark.slow
 def test_it_must_answer_after_its_actions_and_repeats_no_call(model):
     task = "Get the temperature in Oslo, in Lima and in Riga."
-    trajectory = Agent([get_temperature], caller=Caller(model=model, min_confidence=0), max_actions=2).run(task)
+    trajectory = Agent([get_temperature], caller=Caller(model=model, require_call=True), max_actions=2).run(task)
     cities = [step.parameters["city"] for step in trajectory.steps]
     assert 1 <= len(cities) == len(set(cities)) <= 2
     assert "KeyError" in trajectory.steps[0].observation

@@ -67,9 +67,13 @@ class Plan:
 def _listing_size(catalog: Catalog, request: Request, context_size: int) -> int:
     """How many functions to list: all of a small catalogue, else the best few that the context has room for."""
     said = replace(request, context=request.facts[:_CONTEXT_CHARACTERS], history=request.turns).messages
-    room = context_size - _TOKENS_OF_TEMPLATE - sum(len(message.whole_text.encode()) for message in said) // 3
+    room = (
+        context_size
+        - _TOKENS_OF_TEMPLATE
+        - sum(len(message.whole_text.encode(errors="replace")) for message in said) // 3
+    )
     summaries = (f.name + f.description[:LONGEST_SUMMARY] for f in islice(catalog, LISTED_WHOLE))
-    sizes = [_TOKENS_A_FUNCTION + len(summary.encode()) // _BYTES_A_TOKEN for summary in summaries]
+    sizes = [_TOKENS_A_FUNCTION + len(summary.encode(errors="replace")) // _BYTES_A_TOKEN for summary in summaries]
     if len(catalog) <= LISTED_WHOLE and sum(sizes) <= min(_TOKENS_LISTED_WHOLE, room // 2):
         return len(catalog)
     return max(min(LISTED_BEST, room // (2 * max(sizes))), 1)
