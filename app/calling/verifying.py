@@ -25,7 +25,11 @@ def chosen(trace: Trace, options: Options) -> Answer:
     answers = [answer for answer in trace.ranking.answers if answer.is_call or not options.require_call]
     if not answers:
         raise CallError("a call is required, and the grammar allows no valid one")
-    return answers[0]
+    first, second = [*answers, *answers][:2]
+    # Asking and declining both make no call. It asks if the function is likelier wanted than not, whatever its values.
+    if second.function and second.missing and not first.function:
+        return second if dict(trace.ranking.functions)[second.function.name] > first.probability else first
+    return first
 
 
 def verify(trace: Trace, options: Options) -> Result:

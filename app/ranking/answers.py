@@ -43,7 +43,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Ranking:
-    # Each is the best first.
+    # Each is the likeliest first.
     answers: tuple[Answer, ...]
     functions: tuple[tuple[str, float], ...]
     # The features that count most between the best call and declining. Above 0, they speak for the call.

@@ -109,10 +109,6 @@ def rank(evidence: Evidence, profile: Profile, may_decline: bool = True) -> Rank
         answers += filter(None, [*calls.values(), distribution.incomplete(function, bool(calls))])
     answers.sort(key=lambda answer: -answer.probability)
     shares = {f.name: float(distribution.shares[distribution.rows_of(f)].sum()) for f in evidence.functions}
-    first, second = [*answers, answers[0]][:2]
-    # Asking and declining both make no call. It asks if the function is likelier wanted than not, whatever its values.
-    if not first.function and second.function and second.missing and shares[second.function.name] > first.probability:
-        answers[:2] = second, first
     best_call = next((answer for answer in answers if answer.is_call), None)
     pulls = dict(zip(FEATURES, distribution.pulls(best_call).tolist(), strict=True)) if best_call else {}
     return Ranking(
