@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RESULTS := data/output/function_calling_results.json
-OLDEST_TESTS := $(patsubst %,tests/test_%.py,catalog formats mentions prompt_files pipeline protocols retrieval agent_tools weights run)
+OLDEST_TESTS := $(patsubst %,tests/test_%.py,catalog formats mentions dates prompt_files pipeline protocols retrieval agent_tools weights run)
 # How llama.cpp is built. This list is split at semicolons, so the path may hold spaces; CMAKE_ARGS stays the user's.
 export SKBUILD_CMAKE_ARGS := -DLLAVA_BUILD=OFF;-DLLAMA_OPENSSL=OFF;-DCMAKE_PROJECT_INCLUDE=$(CURDIR)/cmake/engine.cmake
 # pip says nothing while it compiles, so a line now and then shows that it is alive.

@@ -93,7 +93,8 @@ class _Distribution:
         )
         kept = np.flatnonzero(outcomes.owners == row)[[argument.is_kept for argument in call.arguments]]
         features: Vector = outcomes.features[row] + outcomes.argument_features[kept].sum(0)
-        return np.multiply(features - outcomes.features[0], self._weights, dtype=np.float64)
+        pulls: Vector = (features - outcomes.features[0]) * self._weights
+        return pulls
 
 
 def _keeping(judged: list[Kept], names: Collection[str]) -> tuple[Kept, ...]:
