@@ -122,7 +122,12 @@ class Request:
     def messages(self) -> tuple[Message, ...]:
         today = f"Today is {self.now:%A, %Y-%m-%d}, {self.now:%H:%M}." if self.now else ""
         opening = "\n".join(filter(None, [self.facts, today]))
-        return (*[Message("system", opening)] * bool(opening), *self.turns, Message("user", self.text), *self.progress)
+        return (
+            *([Message("system", opening)] if opening else []),
+            *self.turns,
+            Message("user", self.text),
+            *self.progress,
+        )
 
     @cached_property
     def earlier_calls(self) -> list[Call]:

@@ -52,7 +52,7 @@ class Agent:
     ) -> None:
         self._approve, self._max_actions, self._tool_timeout = approve, max_actions, tool_timeout
         self._setting = Request.read(
-            "", context, [{"role": "system", "content": instructions}] * bool(instructions), now
+            "", context, ([{"role": "system", "content": instructions}] if instructions else []), now
         )
         self._said: list[Message] = []
         self._toolbox = Toolbox(tools, mcp=mcp, openapi=openapi, base_url=base_url, headers=headers, only=only)

@@ -70,7 +70,7 @@ def observation(result: Any) -> str:
     parts, structured = [_in_words(part) for part in result.content], result.structured_content
     # A server should send its structured content as text too, and then it is not said twice.
     unsaid = [leaf for leaf in leaves(structured) if leaf is not None and not _is_among(leaf, parts)]
-    text = "\n".join([*filter(None, parts), *[json.dumps(structured, ensure_ascii=False)] * bool(unsaid)])
+    text = "\n".join([*filter(None, parts), *([json.dumps(structured, ensure_ascii=False)] if unsaid else [])])
     return f"Error: {text or 'the tool failed, and gave no reason.'}" if result.is_error else text or "Done."
 
 

@@ -75,7 +75,7 @@ def agent(
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     def show(step: Step) -> None:
-        say(f"Thought: {step.thought}\n" * bool(step.thought) + f"Action:  {step.name} {to_json(step.parameters)}")
+        say((f"Thought: {step.thought}\n" if step.thought else "") + f"Action:  {step.name} {to_json(step.parameters)}")
         say(f"Result:  {brief(step.observation, 300)}")
 
     options = unattended.added_to(Options(locale=locale), files=[*sources.files(given), *filter(None, [trace])])
@@ -114,7 +114,7 @@ def agent(
 
 def _typed(prompting: bool) -> Iterator[str]:
     while True:
-        print("> " * prompting, end="", file=sys.stderr, flush=True)
+        print(("> " if prompting else ""), end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):
             return
         yield from filter(None, [line.strip()])

@@ -181,7 +181,7 @@ def _work_through(run: "Run", answerer: "Answerer", has_fallback: bool) -> None:
     except KeyboardInterrupt:
         say(
             f"Stopped at {len(run.journal)} of {total}."
-            + " The same command goes on from here." * bool(run.journal.path)
+            + (" The same command goes on from here." if run.journal.path else "")
         )
         raise typer.Exit(130) from None
     shares = _who_answered(run) if has_fallback else None

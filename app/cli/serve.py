@@ -88,7 +88,7 @@ def serve(
     api, (listener, url) = create_api(service, guards, *pages), running.listen(host, port)
     if is_exposed:
         say("warning: whoever can reach this address can use the model; set --api-key")
-    say(f"Listening on {url}/v1" + f"\nServing the playground at {url}/" * playground)
+    say(f"Listening on {url}/v1" + (f"\nServing the playground at {url}/" if playground else ""))
     if browser and playground:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()  # a text browser would block
     running.run(api, service, listener)

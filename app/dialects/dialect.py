@@ -103,7 +103,7 @@ class Dialect:
             turns = [turn | {"role": "user"} if turn["role"] == "system" else turn for turn in turns]
             text = self.render(_alternating(turns), **variables)
         # Some open a thought whatever they are told.
-        return text + "\n</think>\n\n" * text.rstrip().endswith("<think>")
+        return text + ("\n</think>\n\n" if text.rstrip().endswith("<think>") else "")
 
     def shared_start(self, prompt: str, functions: Sequence[Function]) -> int:
         """How many of a prompt's tokens every request to these functions has, which are worth keeping."""
@@ -127,7 +127,7 @@ def _without_calls(messages: Sequence[Message]) -> Iterator[Message]:
         if message.role == "tool":
             call = asked.pop(0) if asked else Call("tool", {})
             topic = " ".join([call.name.replace("_", " "), *map(str, call.parameters.values())])
-            wish = "\nSay this result in one sentence." * (message is messages[-1])
+            wish = "\nSay this result in one sentence." if message is messages[-1] else ""
             yield Message("user", f"The result of {topic} is: {message.content}{wish}")
         elif not message.calls:
             yield message

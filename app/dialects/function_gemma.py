@@ -38,6 +38,6 @@ class FunctionGemma(Trained):
 
     def turns(self, messages: Sequence[Message], functions: Sequence[Function]) -> Iterator[dict[str, Any]]:
         facts = [self.defused(message.content) for message in messages if message.role == "system"]
-        if opening := "\n".join(facts + [_TRIGGER] * bool(functions)):
+        if opening := "\n".join(facts + ([_TRIGGER] if functions else [])):
             yield {"role": "developer", "content": opening}
         yield from super().turns([message for message in messages if message.role != "system"], functions)

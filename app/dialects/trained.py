@@ -36,7 +36,7 @@ class Trained(Dialect):
         facts = "\n".join(message.content for message in messages if message.role == "system")
         rest = [message for message in messages if message.role != "system"]
         moved = bool(functions and rest and self.context_after_tools)
-        turns = self.turns([Message("system", facts)] * bool(facts and not moved) + rest, functions)
+        turns = self.turns(([Message("system", facts)] if facts and not moved else []) + rest, functions)
         text = self.render(list(turns), enable_thinking=think, **self.tools(functions))
         end = self.end if self.end in text else "<|im_end|>"
         return text.replace(end, f"\n\n{self.defused(facts)}{end}", 1) if facts and moved else text

@@ -138,7 +138,7 @@ class Scheduler:
         for run in self._runs:
             if run.slot is None and not run.state.result:
                 self._admit(run, running)
-                running += [run] * (run.slot is not None)
+                running += [run] if run.slot is not None else []
         if running:
             self._prefixes.trim()
         held = [run for run in running if self._is_held_back(run, running)]

@@ -36,7 +36,7 @@ def draw_lines(lines: Mapping[str, Sequence[tuple[object, float]]], across: str,
     figure = Figure(figsize=(6, 3.2), layout="constrained")
     axes = figure.subplots()
     for name, points in lines.items():
-        axes.plot(*zip(*points, strict=True), marker="o" * (len(points) < 10), label=name.replace("$", r"\$"))
+        axes.plot(*zip(*points, strict=True), marker=("o" if len(points) < 10 else ""), label=name.replace("$", r"\$"))
     axes.set(xlabel=across, ylabel=up)
     axes.legend(frameon=False)
     axes.spines[["top", "right"]].set_visible(False)

@@ -49,7 +49,7 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
         tallies["wrongly declined" if case.calls else "wrongly called"].append(
             answered and bool(calls) != bool(case.calls)
         )
-        confidences += [(details["confidence"], right)] * bool(calls)
+        confidences += [(details["confidence"], right)] if calls else []
         if not details.get("draft"):  # a call that was held back always goes up
             staying.append((details["confidence"], right))
         if not right:

@@ -52,7 +52,7 @@ def _automaton(rules: RuleSet, automaton: Automaton, hint: str, comment: str, qu
     def state(number: int) -> Expression:
         def body() -> Expression:
             steps = [sequence(_character(rules, on, quote, hint), state(to)) for on, to in automaton.edges[number]]
-            return choice(steps + [EMPTY] * (number in automaton.accepting))
+            return choice(steps + ([EMPTY] if number in automaton.accepting else []))
 
         if not automaton.edges[number]:
             return EMPTY

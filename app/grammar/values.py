@@ -110,7 +110,7 @@ def _unique_items(rules: RuleSet, array: Array, _: str, hint: str) -> Expression
         def body() -> Expression:
             left = [word for word in words if word not in used and len(used) != array.most]
             options = [sequence(comma if used else "", words[word], after(used | {word})) for word in left]
-            return choice(options + [EMPTY] * (len(used) >= array.fewest or not options))
+            return choice(options + ([EMPTY] if len(used) >= array.fewest or not options else []))
 
         return rules.rule((id(array), used), f"{hint}-unused", body)
 

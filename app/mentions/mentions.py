@@ -107,7 +107,7 @@ class Mentions:
         """Where the conversation has this text, in any case, or this number."""
         if isinstance(value, str):
             start = self.text.find(value) if len(value) > 30 else -1
-            return self.phrases.get(value.lower()) or [(start, start + len(value))] * (start >= 0)
+            return self.phrases.get(value.lower()) or ([(start, start + len(value))] if start >= 0 else [])
         if isinstance(value, bool) or not isinstance(value, int | float):
             return []
         return [amount.span for amount in self.numbers if amount.value == Decimal(str(value))]

@@ -64,7 +64,7 @@ def _allowed_types(parts: list[Plain]) -> list[str]:
     allowed = [k for k in _ALL_TYPES if all(k in kinds or (k == "integer" and "number" in kinds) for kinds in declared)]
     for negation in values(parts, "not"):
         if isinstance(negation, dict) and set(negation) == {"type"}:
-            refused = _allowed_types([negation]) + ["integer"] * ("number" in negation["type"])
+            refused = _allowed_types([negation]) + (["integer"] if "number" in negation["type"] else [])
             allowed = [kind for kind in allowed if kind not in refused]
     return [kind for kind in allowed if kind != "integer" or "number" not in allowed]
 
@@ -187,7 +187,7 @@ class NormalForm:
         if len(patterns) > 1:
             defer("patternProperties (keys that match several)")
         extras = []
-        for pattern in [*patterns, *[None] * is_map]:
+        for pattern in [*patterns, *([None] if is_map else [])]:
             schemas = [p.get("patternProperties", {}).get(pattern, p.get("additionalProperties", True)) for p in parts]
             if any(schema is False for schema in schemas):
                 continue

@@ -37,7 +37,7 @@ def _compared(limit: Decimal, above: bool, or_equal: bool) -> Automaton:
         theirs = int(digits[count]) if count < len(digits) else 0
         for first, last, own in ((0, theirs - 1, -1), (theirs, theirs, 0), (theirs + 1, 9, 1)):
             read = 0 if past_point and (order or own) else min(count + 1, len(digits) + 1)
-            yield ((48 + first, 48 + last),) * (first <= last), (past_point, read, order or own)
+            yield (((48 + first, 48 + last),) if first <= last else ()), (past_point, read, order or own)
         if not past_point:
             yield ((46, 46),), (True, 0, order_of_whole(count, order))
 

@@ -42,7 +42,10 @@ def check_count(text: str, source: object) -> None:
     commas, in_string, rest = 0, False, b""
     for start in range(0, len(text), _CHUNK):
         chunk = (rest + text[start : start + _CHUNK].encode(errors="replace")).replace(b"\\\\", b"")
-        rest, codes = b"\\" * chunk.endswith(b"\\"), np.frombuffer(b" " + chunk.replace(b'\\"', b""), np.uint8)
+        rest, codes = (
+            (b"\\" if chunk.endswith(b"\\") else b""),
+            np.frombuffer(b" " + chunk.replace(b'\\"', b""), np.uint8),
+        )
         quoted = np.logical_xor.accumulate(codes == ord('"')) ^ in_string
         commas, in_string = commas + int(((codes == ord(",")) & ~quoted).sum()), bool(quoted[-1])
         if commas >= limits.DOCUMENT_VALUES:

@@ -34,7 +34,7 @@ def write_weights(learner: Learner, spellings: list[str], checkpoint: Path, targ
         tokenizer = json.loads((checkpoint / "tokenizer.json").read_bytes())
         taken = tokenizer["model"]["vocab"]  # a spelling that is there twice aborts llama.cpp
         tokenizer["added_tokens"] += [
-            {"id": number, "content": text + " tool" * (text in taken), "special": True}
+            {"id": number, "content": text + (" tool" if text in taken else ""), "special": True}
             for number, text in enumerate(spellings, ordinary)
         ]
         (folder / "tokenizer.json").write_text(json.dumps(tokenizer))

@@ -64,7 +64,7 @@ def _tree_paths(vectors: Floats, random: np.random.Generator) -> list[list[int]]
             cluster = members[labels == label]
             for member in cluster:
                 paths[member].append(label)
-            groups += [cluster] * (len(cluster) > 1)
+            groups += [cluster] if len(cluster) > 1 else []
     return paths
 
 

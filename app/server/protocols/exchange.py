@@ -53,7 +53,7 @@ def new_id(prefix: str) -> str:
 def event(data: Any, name: str | None = None) -> str:
     # Some clients also end a line at these two.
     line = to_json(data).replace("\u2028", "\\u2028").replace("\u2029", "\\u2029")
-    return f"event: {name}\n" * bool(name) + f"data: {line}\n\n"
+    return (f"event: {name}\n" if name else "") + f"data: {line}\n\n"
 
 
 def refuse_unhonoured(body: Mapping[str, Any], harmless: Mapping[str, tuple[Any, ...]], within: str = "") -> None:

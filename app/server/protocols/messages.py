@@ -57,7 +57,9 @@ def _as_messages(turn: _Turn) -> Iterator[dict[str, Any]]:
     for block in blocks:
         if (kind := block.get("type")) == "tool_result":
             content = block.get("content") or []
-            content = ["Error:"] * bool(block.get("is_error")) + (content if isinstance(content, list) else [content])
+            content = (["Error:"] if block.get("is_error") else []) + (
+                content if isinstance(content, list) else [content]
+            )
             yield {"role": "tool", "tool_call_id": block.get("tool_use_id"), "content": content}
         elif kind == "tool_use":
             calls.append({"id": block.get("id"), "name": block.get("name"), "arguments": block.get("input")})
@@ -75,7 +77,9 @@ def _completion(body: _Body) -> Completion:
     mode = "required" if choice.type in ("any", "tool") else choice.type
     wanted = (body.output_config.format if body.output_config else None) or body.output_format
     return Completion(
-        messages=read_messages([{"role": "system", "content": body.system}] * bool(body.system) + turns, "messages"),
+        messages=read_messages(
+            ([{"role": "system", "content": body.system}] if body.system else []) + turns, "messages"
+        ),
         catalog=offered(body.tools or (), mode, [choice.name] if choice.type == "tool" else None),
         must_call=mode == "required",
         parallel=not choice.disable_parallel_tool_use and choice.type != "tool",
@@ -118,7 +122,7 @@ class Messages(Exchange):
         return _completion(self._body)
 
     def whole(self, reply: Reply) -> dict[str, Any]:
-        content: list[dict[str, Any]] = [{"type": "text", "text": reply.content}] * bool(reply.content)
+        content: list[dict[str, Any]] = [{"type": "text", "text": reply.content}] if reply.content else []
         content += [
             {"type": "tool_use", "id": new_id("toolu_"), "name": c.name, "input": c.parameters} for c in reply.calls
         ]

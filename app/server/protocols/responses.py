@@ -101,7 +101,7 @@ class Responses(Exchange):
         named = None if isinstance(choice, str) else [choice] if isinstance(choice, _Name) else choice.tools
         wanted = (body.text.format if body.text else None) or _Format()
         return Completion(
-            messages=read_messages([{"role": "system", "content": body.instructions}] * bool(body.instructions))
+            messages=read_messages([{"role": "system", "content": body.instructions}] if body.instructions else [])
             + messages,
             catalog=offered(body.tools or (), mode, None if named is None else [tool.name for tool in named]),
             must_call=mode == "required",
