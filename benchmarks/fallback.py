@@ -16,7 +16,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from gramcall import Catalog
-from gramcall.evaluation.cases import read_cases
+from gramcall.evaluation.cases import even_sample, read_cases
 from gramcall.evaluation.scoring import calls_of
 
 
@@ -81,10 +81,6 @@ def measure(title, cases, functions, folder, flags):
     print(f"{title}: {len(cases)} requests, {shares} ({sent}, of which {unused} got no usable reply)", flush=True)
 
 
-def spread(cases, count):
-    return [cases[number * len(cases) // count] for number in range(count)] if count and count < len(cases) else cases
-
-
 def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter, allow_abbrev=False
@@ -96,12 +92,12 @@ def main():
     given, flags = parser.parse_known_args()
     beside = given.labels if given.labels.is_dir() else given.labels.parent
     functions, cases = given.functions or beside / "functions_definition.json", read_cases(given.labels)
-    cases = spread(cases, given.limit)
+    cases = even_sample(cases, given.limit)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         measure("Before learning" if given.learn else given.labels.name, cases, functions, folder, flags)
         if given.learn:
-            training = spread(read_cases(beside / "train.jsonl"), given.learn)
+            training = even_sample(read_cases(beside / "train.jsonl"), given.learn)
             measure("While learning", training, functions, folder, [*flags, "--learn", "learned.jsonl"])
             (folder / "learned.jsonl").touch()
             # As examples, so that nothing is learned from the requests that are measured.

@@ -16,6 +16,7 @@ from ..engine.jobs import Task
 from ..errors import GramcallError, InputError, ModelError
 from ..storage.documents import parse_json
 from ..storage.prompts import Entry
+from ..teaching.sheet_rows import SETTING
 from .journal import Row
 
 
@@ -72,7 +73,7 @@ class Answering:
         if entry.error:
             raise InputError(entry.error)
         try:
-            given = {key: value for key in ("context", "history", "now") if (value := _own(entry, key)) is not None}
+            given = {key: value for key in SETTING if (value := _own(entry, key)) is not None}
             own = replace(self.defaults, **given)
             request = Request.read(entry.prompt, own.context, own.history, own.now, entry.get("locale"))
             catalog = self.catalog if entry.get("functions") is None else Catalog(entry.get("functions"))

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from ..mentions import english
@@ -132,8 +133,8 @@ def _pasted(parameter: Parameter, mentions: Mentions) -> Iterator[Candidate]:
     kinds = tuple({Array: list, Object: dict}.get(type(shape), type(None)) for shape in parameter.node.shapes)
     if not (parameter.node.unconstrained or list in kinds or dict in kinds):
         return
-    decoder, end = json.JSONDecoder(), 0
-    for _, opening in zip(range(50), re.finditer(r"[\[{]", mentions.own), strict=False):
+    decoder = json.JSONDecoder()
+    for opening in islice(re.finditer(r"[\[{]", mentions.own), 50):
         try:
             value, end = decoder.raw_decode(mentions.own, opening.start())
             json.dumps(value, allow_nan=False)

@@ -48,16 +48,14 @@ def bench(
     from ..catalog import Catalog
     from ..engine.model import usable_cores
     from ..evaluation.bench import Bench, make_race
-    from ..evaluation.cases import read_cases
+    from ..evaluation.cases import even_sample, read_cases
     from ..storage.files import check_writable, to_json, write_text
     from ..storage.prompts import PromptFile
     from ..weights.locate import locate, models_folder
 
     cases = read_cases(source) if source.is_dir() or _is_labelled(source) else None
     entries = [case.entry for case in cases] if cases else [entry for entry in PromptFile(source) if not entry.error]
-    if limit and limit < len(entries):
-        picks = [number * len(entries) // limit for number in range(limit)]
-        entries, cases = [entries[pick] for pick in picks], cases and [cases[pick] for pick in picks]
+    entries, cases = even_sample(entries, limit), cases and even_sample(cases, limit)
     if not entries:
         raise InputError(f"{source}: holds no prompt")
     catalog = Catalog() if all(entry.get("functions") for entry in entries) else flags.load_catalog(functions)

@@ -46,7 +46,7 @@ def evaluate(
     from ..calling.runtime import Runtime, Settings
     from ..calling.searching import search_all
     from ..catalog import Catalog
-    from ..evaluation.cases import read_cases
+    from ..evaluation.cases import even_sample, read_cases
     from ..evaluation.scoring import score_calls, score_searches
     from ..storage.files import check_writable, to_json, write_text
 
@@ -57,9 +57,7 @@ def evaluate(
         check_writable(output, [*paths, *(functions or ()), *(examples or ())])
     sets = []
     for path in paths:
-        cases = read_cases(path)
-        if limit and limit < len(cases):
-            cases = [cases[number * len(cases) // limit] for number in range(limit)]
+        cases = even_sample(read_cases(path), limit)
         beside = (path if path.is_dir() else path.parent) / flags.SAMPLE_FUNCTIONS.name
         files = functions or ([beside] if beside.exists() else flags.definition_paths(None, model))
         if not files and not all(case.entry.get("functions") for case in cases):

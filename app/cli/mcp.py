@@ -5,10 +5,8 @@ import typer
 
 from ..errors import InputError
 from . import flags, sources
-from .serve import ApiKey, Host
+from .serve import LOOPBACK, MAX_BODY, MAX_QUEUE, ApiKey, Host, MaxBody, MaxQueue, guards_for
 from .terminal import require, say
-
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 
 
 def mcp(
@@ -26,8 +24,8 @@ def mcp(
     ] = None,
     host: Host = "127.0.0.1",
     api_key: ApiKey = None,
-    max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get 429.")] = 64,
-    max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request; more get 413.")] = 4 * 2**20,
+    max_queue: MaxQueue = MAX_QUEUE,
+    max_body: MaxBody = MAX_BODY,
     cors_origin: Annotated[
         list[str] | None, typer.Option(metavar="ORIGIN", help="A site whose pages may use the server. May repeat.")
     ] = None,
@@ -47,9 +45,9 @@ def mcp(
     """Serve any number of tools over MCP as three: find, draft and run."""
     require("mcp", "mcp")
     given = sources.read(tools, mcp, openapi, base_url, header, only)
-    if host not in _LOOPBACK and port is None:
+    if host not in LOOPBACK and port is None:
         raise InputError("--host needs --port")
-    if host not in _LOOPBACK and not api_key:
+    if host not in LOOPBACK and not api_key:
         raise InputError(f"whoever can reach {host} could run the tools; set --api-key")
     import anyio
 
@@ -61,7 +59,6 @@ def mcp(
     from ..gateway.gateway import Gateway
     from ..gateway.opening import sources_of
     from ..gateway.protocol import create_server, serve_stdio
-    from ..server.guards import Guards
     from ..server.running import listen
 
     directory = Directory(
@@ -74,7 +71,7 @@ def mcp(
     if port is None:
         anyio.run(serve_stdio, server)
         return
-    guards = Guards(api_key, [origin.rstrip("/") for origin in cors_origin or ()], [host, *(allow_host or ())])
+    guards = guards_for(api_key, cors_origin, host, allow_host)
     listener, url = listen(host, port)
     say(f"Listening on {url}{web.PATH}")
     web.serve_http(web.create_app(server, guards, max_queue, max_body), listener)

@@ -1,7 +1,7 @@
 import threading
 import webbrowser
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,10 +9,22 @@ from . import flags
 from .terminal import brief, require, say
 from .unattended import NOT_GIVEN, Unattended, with_unattended
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
+if TYPE_CHECKING:
+    from ..server.guards import Guards
+
+LOOPBACK = ("127.0.0.1", "::1", "localhost")
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
 ApiKey = Annotated[str | None, typer.Option(envvar="APP_API_KEY", help="Clients must send this key.")]
+MaxQueue = Annotated[int, typer.Option(min=1, help="Requests in hand; more get 429.")]
+MaxBody = Annotated[int, typer.Option(min=1, help="Bytes in a request; more get 413.")]
+MAX_QUEUE, MAX_BODY = 64, 4 * 2**20
+
+
+def guards_for(api_key: str | None, origins: list[str] | None, host: str, other_hosts: list[str] | None) -> "Guards":
+    from ..server.guards import Guards
+
+    return Guards(api_key, [origin.rstrip("/") for origin in origins or ()], [host, *(other_hosts or ())])
 
 
 def _prepare_examples(paths: list[Path], functions: list[Path] | None) -> None:
@@ -38,8 +50,8 @@ def serve(
     host: Host = "127.0.0.1",
     port: Port = 8000,
     api_key: ApiKey = None,
-    max_queue: Annotated[int, typer.Option(min=1, help="Requests in hand; more get 429.")] = 64,
-    max_body: Annotated[int, typer.Option(min=1, help="Bytes in a request; more get 413.")] = 4 * 2**20,
+    max_queue: MaxQueue = MAX_QUEUE,
+    max_body: MaxBody = MAX_BODY,
     timeout: Annotated[float, typer.Option(min=0.001, help="Seconds that a request may take; then 504.")] = 600,
     cors_origin: Annotated[
         list[str] | None, typer.Option(metavar="ORIGIN", help="A site whose pages may use the API. May repeat.")
@@ -68,12 +80,11 @@ def serve(
     from ..calling.runtime import Settings
     from ..server import running
     from ..server.api import create_api
-    from ..server.guards import Guards
     from ..server.playground.notebook import Notebook
     from ..server.playground.routes import opening_functions, playground_routes
     from ..server.service import Service
 
-    is_exposed = not api_key and host not in _LOOPBACK
+    is_exposed = not api_key and host not in LOOPBACK
     functions = flags.definition_paths(functions, model)
     opening = opening_functions(functions)
     _prepare_examples(examples or [], functions)
@@ -83,7 +94,7 @@ def serve(
     if method != "bm25":
         caller.runtime.embedder.embed(["ready"])
     service = Service(caller, max_queue, max_body, timeout)
-    guards = Guards(api_key, [origin.rstrip("/") for origin in cors_origin or ()], [host, *(allow_host or ())])
+    guards = guards_for(api_key, cors_origin, host, allow_host)
     pages: list[Any] = [playground_routes(service, guards, notebook, opening)] if playground else []
     api, (listener, url) = create_api(service, guards, *pages), running.listen(host, port)
     if is_exposed:

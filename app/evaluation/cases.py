@@ -4,12 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import InputError
 from ..storage.documents import holds_json_lines, json_lines, parse_json, read_document
 from ..storage.files import read_text
 from ..storage.prompts import Entry, PromptFile
+
+_Item = TypeVar("_Item")
 
 Matcher = Callable[[Any, Any], bool]
 
@@ -83,6 +85,12 @@ def read_cases(path: Path) -> list[Case]:
     if len({bool(case.tools) for case in cases}) > 1:
         raise InputError(f"{path}: mixes retrieval queries with labelled calls")
     return [replace(case, entry=replace(case.entry, index=index)) for index, case in enumerate(cases)]
+
+
+def even_sample(items: list[_Item], limit: int | None) -> list[_Item]:
+    if not limit or limit >= len(items):
+        return items
+    return [items[number * len(items) // limit] for number in range(limit)]
 
 
 def labelled_case(entry: Entry) -> Case:

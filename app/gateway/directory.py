@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 import anyio
@@ -13,6 +12,7 @@ from anyio import to_thread
 
 from ..agent.toolbox import public_names
 from ..agent.tools import Listing
+from ..calling.floors import matches
 from ..catalog import Catalog, Function
 from ..errors import InputError
 from .source import Source
@@ -112,4 +112,4 @@ class Directory:
 def _matches(pattern: str, name: str, entry: Entry) -> bool:
     """LABEL_NAME always counts, since the source that shares the name may not have started."""
     label = entry.source.label
-    return pattern == name or fnmatchcase(name, pattern) or (bool(label) and pattern == f"{label}_{entry.own_name}")
+    return matches(name, pattern) or (bool(label) and pattern == f"{label}_{entry.own_name}")

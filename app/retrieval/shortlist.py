@@ -18,15 +18,10 @@ _TURNS_READ = 3
 @dataclass(frozen=True)
 class Listed:
     function: Function
-    # Retrieval's scores for the request by itself, and for it with the turns before it.
-    alone: float
-    in_conversation: float
+    # Retrieval's score for the request by itself or with the turns before it, whichever is higher.
+    score: float
     # How near the request is, on a scale that does not depend on the catalogue. None, with no embedder.
     closeness: float | None
-
-    @property
-    def score(self) -> float:
-        return max(self.alone, self.in_conversation)
 
 
 def query_for(text: str) -> Query:
@@ -61,5 +56,5 @@ def shortlist(
     for name, function in functions.items():
         one, other = by_itself.get(name, alone[-1]), with_turns.get(name, joint[-1])
         closeness = None if one.closeness is None else max(one.closeness, other.closeness or 0.0)
-        listed.append(Listed(function, one.score, other.score, closeness))
+        listed.append(Listed(function, max(one.score, other.score), closeness))
     return sorted(listed, key=lambda entry: -entry.score)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from .usage import Usage
 # How sharply the nearest examples outvote the rest, in units of similarity.
 _SPREAD = 0.05
 _JOINED_BYTES, _BYTES_AN_EXAMPLE = 128 * MEGABYTE, 4096
+# Each catalogue's own examples and their key, so that a request does not go through all of its functions.
+_own = WeakKeyDictionary[Catalog, tuple[list[Example], str]]()
 
 
 def _said(request: Request) -> str:
@@ -40,8 +43,7 @@ class Neighbours:
 
     # To each example, from 0 to 1.
     nearness: Floats
-    # For each function: how near its nearest example is, and its share of the nearest examples' votes.
-    nearest: dict[str | None, float]
+    # For each function, its share of the nearest examples' votes.
     votes: dict[str | None, float]
     usage: Usage
 
@@ -63,14 +65,17 @@ class ExampleSet:
 
     def with_own(self, catalog: Catalog) -> "ExampleSet":
         """With the examples that stand inside the catalogue's definitions."""
-        if not (own := own_examples(catalog)):
+        if catalog not in _own:
+            _own[catalog] = (found := own_examples(catalog)), repr(found)
+        own, key = _own[catalog]
+        if not own:
             return self
 
         def size(joined: ExampleSet) -> int:
             # Its vectors and counts are made later, and take several times the room of its texts.
             return _BYTES_AN_EXAMPLE * len(joined.examples) + 4 * size_of(joined.examples, most=_JOINED_BYTES)
 
-        return self._joined.get(repr(own), lambda: ExampleSet([*own, *self.examples]), size)
+        return self._joined.get(key, lambda: ExampleSet([*own, *self.examples]), size)
 
     def answer(self, request: Request, catalog: Catalog) -> tuple[Call, ...] | None:
         return self._replay.answer(request, catalog)
@@ -114,13 +119,12 @@ class ExampleSet:
         if not self.examples:
             return None
         nearness = self._nearness(request, embedder)
-        votes, nearest, best = defaultdict[str | None, float](float), dict[str | None, float](), float(nearness.max())
+        votes, best = defaultdict[str | None, float](float), float(nearness.max())
         for example, near in zip(self.examples, nearness.tolist(), strict=True):
             name = example.calls[0].name if example.calls else None
             votes[name] += math.exp((near - best) / _SPREAD)
-            nearest[name] = max(near, nearest.get(name, 0.0))
-        shares = {name: best * weight / sum(votes.values()) for name, weight in votes.items()}
-        return Neighbours(nearness, nearest, shares, self._usage)
+        total = sum(votes.values())
+        return Neighbours(nearness, {name: best * weight / total for name, weight in votes.items()}, self._usage)
 
 
 NO_EXAMPLES = ExampleSet()

@@ -13,7 +13,6 @@ from ..errors import InputError
 from ..storage.documents import check_plain
 from ..storage.prompts import Entry, PromptFile
 from .sheet_rows import SETTING, Cells, sheet_entries, typed_parameters
-from .sheet_rows import from_sheet as from_sheet
 
 # A file, or entries as it would hold them.
 Examples = str | os.PathLike[str] | Iterable[Mapping[str, Any]]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..catalog import Catalog
+from ..mentions.mentions import leaves
 from ..mentions.words import stem, words
 from .examples import Example
-from .replay import depends_on_clock, is_moment, leaves, numbers_in, stands_in
+from .replay import depends_on_clock, is_moment, numbers_in, stands_in
 
 
 def _declared(schema: Any) -> Iterator[Any]:

@@ -7,7 +7,7 @@ still hold one customer's account, or the date that "tomorrow" once was.
 import calendar
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 from decimal import Decimal
@@ -19,6 +19,7 @@ from text_to_num import alpha2digit
 from ..catalog import Catalog
 from ..conversation import Call, Request
 from ..errors import InputError
+from ..mentions.mentions import leaves
 from ..mentions.words import words
 from .examples import Example, checked_call, encodable
 
@@ -33,14 +34,6 @@ _DATE = re.compile(
 )
 _HOUR = re.compile(r"(?<![\d:])(\d\d?)(?::\d\d|\s?[ap]m\b)", re.IGNORECASE)
 log = logging.getLogger("gramcall")
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from leaves(item)
-    else:
-        yield value
 
 
 def numbers_in(text: str) -> set[Decimal]:

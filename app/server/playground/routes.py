@@ -22,6 +22,7 @@ from ...conversation import Request as Asked
 from ...engine.jobs import T, Task
 from ...storage.files import read_text, to_json
 from ...storage.prompts import PromptFile
+from ...teaching.sheet_rows import SETTING
 from ..guards import Guards
 from ..refusal import Refusal
 from ..service import Service, json_response
@@ -155,7 +156,7 @@ class _Playground:
         body = _Copy.model_validate(await self._service.body(request))
         self._use_examples()
         answer = await self._answer(request, body)
-        setting = {key: value for key, value in body.model_dump(include={"context", "history", "now"}).items() if value}
+        setting = {key: value for key, value in body.model_dump(include=set(SETTING)).items() if value}
 
         def texts() -> dict[str, str]:
             files = self._opening.paths, self._notebook.only_file
