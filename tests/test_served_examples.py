@@ -2,6 +2,7 @@
 
 import threading
 
+import portalocker
 import pytest
 from support import GREET, function, load, run_app, save
 
@@ -15,6 +16,15 @@ from gramcall.teaching.replay import Replay
 
 def declined(*prompts):
     return [{"prompt": prompt, "name": None} for prompt in prompts]
+
+
+def test_an_example_is_added_on_a_disk_without_locks(tmp_path, monkeypatch):
+    def no_locks(*_):
+        raise portalocker.LockException("No locks available")
+
+    monkeypatch.setattr(portalocker, "lock", no_locks)
+    add_example(tmp_path / "e.jsonl", *declined("Hi"))
+    assert load(tmp_path / "e.jsonl") == declined("Hi")
 
 
 def test_examples_are_checked_against_the_functions_at_the_start(tmp_path):

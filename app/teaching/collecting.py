@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,10 +30,11 @@ def check_collection(path: Path, inputs: list[Path]) -> None:
 def _locked(path: Path, mode: str) -> Iterator[IO[bytes]]:
     try:
         with path.open(mode) as file:
-            portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
+            with suppress(portalocker.LockException):  # some network and container disks have no locks
+                portalocker.lock(file, portalocker.LockFlags.EXCLUSIVE)
             yield file
-    except (OSError, portalocker.LockException) as error:
-        raise InputError(f"{path}: cannot be written: {getattr(error, 'strerror', None) or error}") from error
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror or error}") from error
 
 
 def add_example(path: Path, row: dict[str, Any]) -> None:
