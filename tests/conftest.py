@@ -57,8 +57,14 @@ def model(embedder):
 
 @pytest.fixture(scope="session")
 def granite(embedder):
-    """Trained to call functions, as the default model is."""
+    """With our adapter."""
     return _downloaded(locate, "granite-4.0-350m").path
+
+
+@pytest.fixture(scope="session")
+def plain_granite(embedder):
+    """Trained by its makers to call functions, as the default model is."""
+    return _downloaded(locate, "granite-4.0-350m-plain").path
 
 
 @pytest.fixture

@@ -11,12 +11,13 @@ import gguf
 import numpy as np
 from byte_engine import byte_spellings
 
-from gramcall.calling import preparing, runtime
+from gramcall.calling import runtime
 from gramcall.dialects.prompts import DECLINE
 from gramcall.engine import engine
 from gramcall.engine.context import Work
 from gramcall.engine.model import Model
 from gramcall.ranking.profile import Profile, tuned_profile
+from gramcall.search.search import Trust
 
 SPECIAL = ["<|im_end|>", "<|im_start|>", "<tool_call>", "</tool_call>"]
 TEMPLATE = (
@@ -162,11 +163,11 @@ class Script:
 
 def install(script, put=setattr):
     """From now on, every model is this script."""
-    asks = preparing.Plan.asks
+    asks = Trust.asks
     put(engine, "Model", load_vocabulary)
     put(engine, "Context", partial(ScriptedContext, script))
     put(runtime, "profile_of", lambda _: script.profile)
-    put(preparing.Plan, "asks", lambda plan, scores: script.is_always_asked or asks(plan, scores))
+    put(Trust, "asks", lambda trust, scores: script.is_always_asked or asks(trust, scores))
 
 
 class ScriptedContext:

@@ -50,8 +50,8 @@ def test_the_template_decides_the_dialect(tmp_path, template, name):
     assert dialect_for(load_vocabulary(write_vocabulary(tmp_path / "m.gguf", template))).name == name
 
 
-def test_granites_prompt_starts_alike_whatever_the_functions_and_the_context(granite):
-    dialect, functions = dialect_for(model := Model(granite)), list(Catalog([ADD]))
+def test_granites_prompt_starts_alike_whatever_the_functions_and_the_context(plain_granite):
+    dialect, functions = dialect_for(model := Model(plain_granite)), list(Catalog([ADD]))
     plain = dialect.prompt([Message("user", "Hi")], functions)
     told = dialect.prompt([Message("system", "Be brief."), Message("user", "Hi")], functions)
     assert (dialect.name, told) == ("granite", plain.replace("<|end_of_text|>", "\n\nBe brief.<|end_of_text|>", 1))

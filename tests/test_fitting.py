@@ -34,6 +34,13 @@ def test_the_practice_data_obeys_its_schemas():
                 assert exercise.missing or not schema.violation(call.parameters), place
 
 
+def test_every_catalogue_is_listed_and_an_adapted_profile_is_fitted_on_none_that_was_trained_on():
+    assert sorted(practice.FILES) == sorted(practice.FILES[0].parent.glob("*.jsonl"))
+    fitted_on = {drill.catalogue for drill in chosen_drills(3, is_adapted=True)}
+    assert len(fitted_on) == 3
+    assert fitted_on.isdisjoint(path.stem for path in practice.TRAINED_ON)
+
+
 def test_drills_repeat_and_their_answers_are_among_their_functions():
     given = practice.read_practice(practice.FILES[0])
     first, second = ([(d.request, d.label, d.earlier) for d in drills(given)] for _ in range(2))
@@ -103,7 +110,7 @@ def test_the_command_writes_a_profile_that_is_then_used(app, scripted, embedder,
     assert (done.code, done.out) == (0, ""), done.err
     profile = read_profile(tmp_path / "scripted.profile.json")
     made_from = [profile.made_from[key] for key in ("models", "practice", "features")]
-    assert made_from == [["scripted"], practice.fingerprint(), features.fingerprint()]
+    assert made_from == [["scripted"], practice.fingerprint(practice.FILES[:1]), features.fingerprint()]
     scripted.says("Greet Ada", ("greet", {"name": "Ada"}))
     caller = scripted.caller(BASICS)
     assert caller.runtime.profile == profile

@@ -10,6 +10,7 @@ from support import WEATHER
 from gramcall import ModelError, practice
 from gramcall.ranking import features, store
 from gramcall.ranking.profile import read_profile
+from gramcall.weights.known import KNOWN
 
 GRANITE = "granite-4.0-350m"
 
@@ -30,14 +31,15 @@ def without_optional(text):
     return json.dumps(document)
 
 
-@pytest.mark.parametrize("name", [GRANITE, store.POOLED])
+@pytest.mark.parametrize("name", [GRANITE, KNOWN[GRANITE].model_name, store.POOLED])
 def test_we_ship_a_profile(name):
     assert any(read_profile(store.SHIPPED / store.file_name(name)).vector)
 
 
 @pytest.mark.parametrize("path", sorted(store.SHIPPED.iterdir()), ids=lambda path: path.name)
 def test_a_shipped_profile_is_made_from_todays_data_and_features(path):
-    made_from, today = read_profile(path).made_from, [practice.fingerprint(), features.fingerprint()]
+    made_from, files = read_profile(path).made_from, practice.HELD_OUT if "adapted" in path.name else practice.FILES
+    today = [practice.fingerprint(sorted(files[: made_from["catalogues"]])), features.fingerprint()]
     assert all(today)
     assert [made_from.get("practice"), made_from.get("features")] == today, "fit it again with `app model fit`"
 

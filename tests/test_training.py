@@ -7,10 +7,8 @@ import sys
 
 import numpy as np
 import pytest
-import torch
-import transformers
-from byte_engine import byte_spellings
 from support import function, load, needs_shared, run_app, save, shared_files
+from tiny_base import tiny_base
 
 from gramcall import Agent, Caller, Catalog, InputError, ModelError
 from gramcall.calling.runtime import Runtime, Settings
@@ -26,23 +24,8 @@ WORDS = {"alpha": "red", "beta": "fish", "gamma": "jump", "delta": "wax"}
 FUNCTIONS = [function(name, f"Tool {name}.") for name in WORDS]
 EXAMPLES = [Example(f"{word} {n}", (name,)) for name, word in WORDS.items() for n in range(8)]
 QUERIES = [f"{word} 9" for word in WORDS.values()]
-TEMPLATE = "{% for m in messages %}{{ m.content }}|{% endfor %}"
 
 pytestmark = pytest.mark.slow
-
-
-def tiny_base(folder, family):
-    torch.manual_seed(0)
-    shape = {"hidden_size": 64, "intermediate_size": 128, "num_hidden_layers": 2, "head_dim": 32, "vocab_size": 258}
-    shape |= {"num_attention_heads": 2, "num_key_value_heads": 1, "tie_word_embeddings": family == "llama"}
-    config = transformers.AutoConfig.for_model(family, **shape, initializer_range=0.1)
-    transformers.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
-    vocabulary = {spelling: number for number, spelling in enumerate([*byte_spellings(), "zq"])}
-    end = {"id": 257, "content": "<|endoftext|>", "special": True}
-    model = {"type": "BPE", "vocab": vocabulary, "merges": ["z q"]}
-    save(folder / "tokenizer.json", {"model": model, "added_tokens": [end], "pre_tokenizer": {"type": "ByteLevel"}})
-    save(folder / "tokenizer_config.json", {"eos_token": end["content"], "chat_template": TEMPLATE})
-    return str(folder)
 
 
 @pytest.fixture(scope="module")

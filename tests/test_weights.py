@@ -19,11 +19,12 @@ from gramcall.engine.jobs import Score, score
 from gramcall.weights import hub, known, locking
 from gramcall.weights.locate import locate, locate_checkpoint
 
+GRANITE_FILE = known.KNOWN["granite-4.0-350m"].adapter + ".gguf"
 TEXTS = ["Hello, wörld! 12345 -7.5", "  def f(x):\n\treturn x", "日本語 😀 it's"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("name", "fixture"), [("smollm2-135m", "small"), ("granite-4.0-350m", "granite")])
+@pytest.mark.parametrize(("name", "fixture"), [("smollm2-135m", "small"), ("granite-4.0-350m-plain", "plain_granite")])
 def test_conversion_keeps_token_ids_and_logits(name, fixture, request):
     import torch
     import transformers
@@ -76,7 +77,7 @@ def fake_hub(tmp_path, monkeypatch):
     monkeypatch.delenv("APP_MODEL")
     monkeypatch.setattr(hub.hub, "hf_hub_download", fake.download)
     monkeypatch.setitem(known.KNOWN, default.name, replace(default, sha256=hashlib.sha256(b"weights").hexdigest()))
-    (tmp_path / "granite-4.0-350m-Q8_0.gguf").touch()
+    (tmp_path / GRANITE_FILE).touch()
     return fake
 
 
@@ -96,7 +97,7 @@ def test_a_wrong_checksum_leaves_no_model(fake_hub, tmp_path):
     fake_hub.content = b"weig"
     with pytest.raises(ModelError, match="checksum"):
         locate("qwen3-0.6b")
-    assert [path.name for path in tmp_path.rglob("*.gguf")] == ["granite-4.0-350m-Q8_0.gguf"]
+    assert [path.name for path in tmp_path.rglob("*.gguf")] == [GRANITE_FILE]
 
 
 def test_download_false_asks_nobody(fake_hub):
@@ -116,7 +117,7 @@ def test_an_offline_machine_keeps_the_stand_in_that_it_has(tmp_path, monkeypatch
 def test_only_a_true_refusal_is_remembered(fake_hub, error, tmp_path):
     fake_hub.error = error
     assert [locate().name, locate().name, fake_hub.asked] == ["granite-4.0-350m", "granite-4.0-350m", 2]
-    assert [path.name for path in tmp_path.iterdir()] == ["granite-4.0-350m-Q8_0.gguf"]
+    assert [path.name for path in tmp_path.iterdir()] == [GRANITE_FILE]
 
 
 def test_a_refusal_expires(fake_hub, tmp_path):
@@ -135,14 +136,14 @@ def test_a_failed_download_leaves_no_folder(fake_hub, tmp_path, monkeypatch):
 
 def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
     (tmp_path / "granite-4.0-350m-Q4_0.gguf").touch()
-    assert locate("granite-4.0-350m:q4_0").path.name == "granite-4.0-350m-Q4_0.gguf"
-    assert locate("granite-4.0-350m:Q8_0").path.name == "granite-4.0-350m-Q8_0.gguf"
+    assert locate("granite-4.0-350m-plain:q4_0").path.name == "granite-4.0-350m-Q4_0.gguf"
+    assert locate("granite-4.0-350m:Q8_0").path.name == GRANITE_FILE
     with pytest.raises(ModelError, match="one of Q8_0"):
         locate("granite-4.0-350m:q3")
 
 
-def write_kind(checkpoint, target, name, kind):
-    target.write_text(kind or "Q8_0")
+def write_kind(checkpoint, target, name, kind, adapter):
+    target.write_text((kind or "Q8_0") + (" adapted" if adapter else ""))
 
 
 @pytest.fixture
@@ -154,8 +155,15 @@ def only_q6_k(tmp_path, monkeypatch):
 
 def test_stored_q6_k_weights_are_kept_but_are_not_the_default(only_q6_k, tmp_path, monkeypatch):
     monkeypatch.setattr(hub.hub, "snapshot_download", lambda *_, **__: tmp_path)
-    assert locate("granite-4.0-350m").path.read_text() == "Q8_0"
-    assert locate("granite-4.0-350m:q6_k", download=False).path.read_text() == "Q6_K"
+    assert locate("granite-4.0-350m-plain").path.read_text() == "Q8_0"
+    assert locate("granite-4.0-350m-plain:q6_k", download=False).path.read_text() == "Q6_K"
+
+
+def test_an_older_file_is_not_taken_for_the_adapted_model(only_q6_k, tmp_path, monkeypatch):
+    monkeypatch.setattr(hub.hub, "snapshot_download", lambda *_, **__: tmp_path)
+    (tmp_path / "granite-4.0-350m-Q8_0.gguf").write_text("older")
+    names = ["granite-4.0-350m", "granite-4.0-350m:q6_k", "granite-4.0-350m-plain", "ibm-granite/granite-4.0-350m"]
+    assert [locate(name).path.read_text() for name in names] == ["Q8_0 adapted", "Q6_K adapted", "older", "older"]
 
 
 @pytest.mark.parametrize("download", [True, False])
@@ -165,8 +173,8 @@ def test_stored_q6_k_weights_serve_offline_and_say_so(only_q6_k, monkeypatch, ca
 
     monkeypatch.setattr(hub.hub, "snapshot_download", offline)
     located = locate("granite-4.0-350m", download=download)
-    assert (located.name, located.path.read_text()) == ("granite-4.0-350m:Q6_K", "Q6_K")
-    assert "can change with the batch" in caplog.text
+    assert (located.name, located.path.read_text()) == ("granite-4.0-350m-plain:Q6_K", "Q6_K")
+    assert "Using granite-4.0-350m-plain:Q6_K meanwhile" in caplog.text
 
 
 @pytest.mark.parametrize(("asked", "written"), [(None, "Q8_0"), ("Q6_K", "Q6_K"), ("Q8_0", "Q8_0")])
@@ -175,7 +183,7 @@ def test_convert_puts_weights_where_their_name_finds_them(tmp_path, monkeypatch,
     monkeypatch.setattr("gramcall.weights.locate.locate_checkpoint", lambda name: tmp_path)
     monkeypatch.setattr("gramcall.weights.convert.convert", write_kind)
     convert_command("granite-4.0-350m", quantisation=asked)
-    assert locate(f"granite-4.0-350m:{written}", download=False).path.read_text() == written
+    assert locate(f"granite-4.0-350m:{written}", download=False).path.read_text() == f"{written} adapted"
 
 
 def test_two_first_runs_download_once(fake_hub, monkeypatch):
@@ -227,7 +235,7 @@ def local_models(fake_hub, tmp_path, monkeypatch):
     monkeypatch.setenv("APP_MODELS_DIR", "")
     monkeypatch.setenv("APP_CACHE_DIR", str(tmp_path / "cache"))
     (tmp_path / "models").mkdir()
-    (tmp_path / "granite-4.0-350m-Q8_0.gguf").rename(tmp_path / "models/granite-4.0-350m-Q8_0.gguf")
+    (tmp_path / GRANITE_FILE).rename(tmp_path / "models" / GRANITE_FILE)
     return tmp_path / "models"
 
 
@@ -235,7 +243,7 @@ def test_the_library_reads_the_local_models_folder_and_writes_nothing_there(loca
     assert [locate().path.parent, locate().path.parent, fake_hub.asked] == [local_models, local_models, 1]
     fake_hub.content = b"weights"
     assert locate("qwen3-0.6b").path == tmp_path / "cache/models/qwen3-0.6b.gguf"
-    assert [path.name for path in local_models.iterdir()] == ["granite-4.0-350m-Q8_0.gguf"]
+    assert [path.name for path in local_models.iterdir()] == [GRANITE_FILE]
 
 
 @pytest.mark.parametrize(("file", "folder"), [("notes.txt", "models"), ("user.py", "cache/models")])

@@ -49,8 +49,7 @@ def decide(
     watch.lap("grammar")
 
     search = Search(runtime.engine, plan.prompts, grammar, candidates.mentions.text)
-    scores = with_votes(plan.shortlist, examples)
-    found = yield from search.run(scores, plan.asks(scores), insist=options.require_call)
+    found = yield from search.run(with_votes(plan.shortlist, examples), plan.trust, insist=options.require_call)
     watch.lap("search")
 
     evidence = Evidence(candidates, plan.shortlist, found, made, examples)

@@ -8,15 +8,21 @@ from itertools import islice
 from ..candidates import Candidates
 from ..catalog import Catalog, Function
 from ..conversation import Call, Request
-from ..dialects.prompts import LONGEST_SUMMARY, ChatPrompts, PromptFormat, decline_name
+from ..dialects import adapted
+from ..dialects.adapted import AdaptedPrompts
+from ..dialects.prompts import ChatPrompts, PromptFormat, decline_name
+from ..dialects.signatures import LONGEST_SUMMARY, listing
 from ..dialects.tuned import TunedPrompts
 from ..engine.jobs import Task, without_engine
 from ..errors import InputError
 from ..grammar import Grammar, Walker, request_grammar
+from ..grammar.call_form import JSON_CALL
 from ..mentions.texts import narrowed
 from ..ranking.profile import Profile, tuned_profile
+from ..ranking.store import pooled_profile
 from ..retrieval.shortlist import Listed, shortlist
 from ..retrieval.text import parameter_text, summary
+from ..search.search import Trust
 from ..search.thinking import thought
 from ..teaching.example_set import Neighbours
 from .options import Options
@@ -33,6 +39,7 @@ _BYTES_A_TOKEN, _TOKENS_A_FUNCTION, _TOKENS_OF_TEMPLATE = 4, 20, 200
 # Of a longer context, the model is shown the lines that bear on the request.
 _CONTEXT_CHARACTERS = 1200
 _CLEAR_LEAD = 0.15
+_ADAPTED = Trust(retrieval_nats=6.0, fills_favourite=False, longest_list=12)
 
 
 @dataclass(frozen=True)
@@ -42,12 +49,7 @@ class Plan:
     shortlist: Sequence[Listed]
     # For each function, the parameters whose values need not be among the candidates.
     free: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    # With this lead in retrieval's scores, a function is filled without asking the model to choose.
-    clear_lead: float = math.inf
-
-    def asks(self, scores: Sequence[tuple[Function, float]]) -> bool:
-        best, second = [*sorted((score for _, score in scores), reverse=True), -1.0][:2]
-        return best - second < self.clear_lead
+    trust: Trust = field(default_factory=Trust)
 
     @property
     def functions(self) -> list[Function]:
@@ -64,7 +66,11 @@ class Plan:
         return replace(self, shortlist=allowed)
 
 
-def _listing_size(catalog: Catalog, request: Request, context_size: int) -> int:
+def _tokens_in(lines: Sequence[str]) -> int:
+    return len("\n".join(lines).encode(errors="replace")) // _BYTES_A_TOKEN
+
+
+def _listing_size(catalog: Catalog, request: Request, context_size: int, is_adapted: bool = False) -> int:
     """How many functions to list: all of a small catalogue, else the best few that the context has room for."""
     said = replace(request, context=request.facts[:_CONTEXT_CHARACTERS], history=request.turns).messages
     room = (
@@ -76,6 +82,8 @@ def _listing_size(catalog: Catalog, request: Request, context_size: int) -> int:
     sizes = [_TOKENS_A_FUNCTION + len(summary.encode(errors="replace")) // _BYTES_A_TOKEN for summary in summaries]
     if len(catalog) <= LISTED_WHOLE and sum(sizes) <= min(_TOKENS_LISTED_WHOLE, room // 2):
         return len(catalog)
+    if len(catalog) <= LISTED_WHOLE and is_adapted and _tokens_in(listing(list(catalog))) <= room // 2:
+        return len(catalog)
     return max(min(LISTED_BEST, room // (2 * max(sizes))), 1)
 
 
@@ -83,7 +91,7 @@ def shortlisted(
     runtime: Runtime, request: Request, catalog: Catalog, made: Sequence[Call], examples: Neighbours | None
 ) -> Task[list[Listed]]:
     """With the function that was called last, and those that the nearest examples call."""
-    count = _listing_size(catalog, request, runtime.engine.context_size)
+    count = _listing_size(catalog, request, runtime.engine.context_size, runtime.dialect.is_adapted)
     voted = sorted(examples.votes, key=lambda name: -examples.votes[name])[:2] if examples else []
     names = [*(call.name for call in [*request.earlier_calls, *made][-1:]), *voted]
     also = [catalog[name] for name in names if name and name in catalog]
@@ -133,10 +141,15 @@ def plan_for(
     return plan.within(options.grammar) if options.grammar and not earlier else plan
 
 
+def _is_in_json(grammar: Grammar) -> bool:
+    """As `app grammar` prints one. An adapted model still writes that, in its family's own prompts."""
+    return Walker(grammar).allows(JSON_CALL.before_name)
+
+
 def _for_model(
     runtime: Runtime, candidates: Candidates, shortlist: Sequence[Listed], options: Options, earlier: Sequence[Call]
 ) -> Task[Plan]:
-    """A tuned model reads its own format for the first call of a function that it was taught, and else its chat's."""
+    """A tuned model reads its own format for the first call of a function that it was taught, and else its base's."""
     request, tuning = candidates.request, runtime.tuning
     if tuning and tuning.knows(shortlist[0].function) and not (earlier or request.progress or options.think):
         # A model that was never shown a request to decline cannot tell one by itself.
@@ -146,12 +159,15 @@ def _for_model(
     if tuning:
         shortlist = shortlist[:LISTED_BEST]
     functions = [listed.function for listed in shortlist]
+    profile, is_adapted = runtime.profile, runtime.dialect.is_adapted
+    if runtime.toolgen and runtime.toolgen.practice(functions[0]):  # it was taught which choices requests imply
+        profile = replace(profile, weights={**profile.weights, "unspoken_choice": 0.0})
+    if is_adapted and not options.think and not (options.grammar and _is_in_json(options.grammar)):
+        own = AdaptedPrompts(runtime.dialect, candidates, decline_name(functions, adapted.DECLINE), earlier)
+        return Plan(own, profile, shortlist, trust=_ADAPTED)
     prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)
     if options.think:
         prompts = replace(prompts, thought=(yield from thought(runtime.dialect, request, functions)))
     # Retrieval does not read instructions or results. A ToolGen model has had its say in retrieval.
     lead = 0.0 if runtime.toolgen else math.inf if request.facts or request.progress else _CLEAR_LEAD
-    profile = runtime.profile
-    if runtime.toolgen and runtime.toolgen.practice(functions[0]):  # it was taught which choices requests imply
-        profile = replace(profile, weights={**profile.weights, "unspoken_choice": 0.0})
-    return Plan(prompts, profile, shortlist, clear_lead=lead)
+    return Plan(prompts, pooled_profile() if is_adapted else profile, shortlist, trust=Trust(lead))

@@ -6,7 +6,6 @@ from dataclasses import replace
 from ..catalog import Catalog
 from ..conversation import Request
 from ..engine.jobs import T, Task
-from ..mentions import english
 from ..retrieval.shortlist import query_for, unanswered
 from .choosing import asking_which
 from .options import Options
@@ -24,12 +23,11 @@ def decide_calls(runtime: Runtime, request: Request, catalog: Catalog, options: 
     trace = yield from decide(runtime, request, catalog, options)
     watch(trace)
     result = verify(trace, options)
-    if result.calls and english.SEVERAL.search(request.text):
-        later = replace(options, require_call=False, is_asked_for=False)
-        if options.multi:
-            result = yield from _with_more(runtime, request, catalog, later, watch, result, _place(trace, options))
-        else:
-            result = yield from _noting_more(runtime, request, catalog, later, result)
+    later, place = replace(options, require_call=False, is_asked_for=False), _place(trace, options)
+    if result.calls and options.multi:
+        result = yield from _with_more(runtime, request, catalog, later, watch, result, trace, place)
+    elif result.calls:
+        result = yield from _noting_more(runtime, request, catalog, later, result, trace)
     # Two likely calls are no doubt where the request asks for both.
     is_alone = len(result.calls) == 1 and not result.reason
     may_ask = not (options.require_call or options.is_asked_for or request.progress)
@@ -43,10 +41,11 @@ def _with_more(
     options: Options,
     watch: Watch,
     result: Result,
+    trace: Trace,
     place: int | None,
 ) -> Task[Result]:
     places = [place]
-    while len(result.calls) < MOST_CALLS:
+    while len(result.calls) < MOST_CALLS and (yield from _may_go_on(trace, catalog, result)):
         trace = yield from decide(runtime, request, catalog, options, result.calls)
         watch(trace)
         later = verify(trace, options)
@@ -65,6 +64,11 @@ def _with_more(
             confidence=result.confidence * later.confidence,
         )
     return replace(result, calls=_in_order(result.calls, places), all_sources=_in_order(result.all_sources, places))
+
+
+def _may_go_on(trace: Trace, catalog: Catalog, result: Result) -> Task[bool]:
+    """After the last call, which `trace` led to."""
+    return trace.prompts.may_go_on(catalog[result.calls[-1].name], result.calls[-1])
 
 
 def _ends(trace: Trace) -> float:
@@ -92,12 +96,12 @@ def _in_order(items: tuple[T, ...], places: list[int | None]) -> tuple[T, ...]:
 
 
 def _noting_more(
-    runtime: Runtime, request: Request, catalog: Catalog, options: Options, result: Result
+    runtime: Runtime, request: Request, catalog: Catalog, options: Options, result: Result, first: Trace
 ) -> Task[Result]:
     """Where a clause that the call does not answer is near a function, the pipeline says if it is a second request."""
     for clause in unanswered(request.text, [*request.calls_made, *result.calls]):
         (match,) = yield from runtime.index(catalog, request.text).rank(query_for(clause), 1)
-        if match.is_close and match.function.name != result.name:
+        if match.is_close and match.function.name != result.name and (yield from _may_go_on(first, catalog, result)):
             trace = yield from decide(runtime, request, catalog, options, result.calls)
             later = verify(trace, options)
             if later.status == "no_match" or later.calls == result.calls:

@@ -6,9 +6,10 @@ import typer
 
 from ..errors import InputError
 from .flags import Threads, start_caller
-from .terminal import brief, harmless, progress, say, table
+from .terminal import brief, harmless, progress, require, say, table
+from .train import TRAINING_MODULES, trainable_name
 
-commands = typer.Typer(help="Download, convert, fit and find models.", no_args_is_help=True, rich_markup_mode=None)
+commands = typer.Typer(help="Download, convert, adapt and fit models.", no_args_is_help=True, rich_markup_mode=None)
 # Each takes about half a minute on two cores.
 _CATALOGUES = 33
 Name = Annotated[str | None, typer.Argument(help="A known name or a hub repository. Default: the model in use.")]
@@ -88,7 +89,8 @@ def fit(
         raise InputError("a pooled profile is no one model's own; name its file with -o")
     observed, models, counts = list[Observed](), list[str](), catalogues or [_CATALOGUES]
     for name, count in zip(names or [""], chain(counts, repeat(counts[-1])), strict=False):
-        runtime, drills = Runtime(Settings(name or None, threads=threads)), chosen_drills(count)
+        runtime = Runtime(Settings(name or None, threads=threads))
+        drills = chosen_drills(count, runtime.dialect.is_adapted)
         check_writable(output := output or own_path(runtime.model_name), [])
         say(f"{runtime.located.name}: {len(drills):,} practice requests")
         with progress(len(drills)) as step:
@@ -105,6 +107,32 @@ def fit(
             for name, gain in worth_of_features(observed).items()
         ]
         print(table(("feature", "weight", "loss without it"), rows))
+
+
+@commands.command()
+def adapt(
+    name: Annotated[
+        str | None,
+        typer.Argument(help="A known name, a hub repository or a folder of safetensors. Default: the model in use."),
+    ] = None,
+    epochs: Annotated[float, typer.Option(min=0.001, help="Passes over the catalogues; 0.1 takes a tenth.")] = 1.0,
+    max_steps: Annotated[int | None, typer.Option(min=1, help="At most this many steps.")] = None,
+    catalogues: Annotated[int, typer.Option(min=1, help="At most this many to fit the profile on.")] = _CATALOGUES,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+) -> None:
+    """Train a model for calling in general, on the practice data. Run it again to go on from its checkpoint."""
+    require("train", *TRAINING_MODULES)
+    from ..storage.files import check_writable
+    from ..training.adapt import Course
+    from ..training.adapt import adapt as run_adapting
+    from ..weights.locate import models_folder
+
+    check_writable(models_folder() / "adapter.safetensors", [])
+    if adapted := run_adapting(Course(trainable_name(name), epochs, max_steps, seed), models_folder()):
+        weights = adapted.write(models_folder() / f"{adapted.name}.gguf")
+        say(f"Adapter: {adapted.adapter}\nWeights: {weights}")
+        fit([str(weights)], catalogues=[catalogues])
+        say(f"Adapted. Use it with --model {weights}")
 
 
 @commands.command()
@@ -130,5 +158,7 @@ def convert(
     name = name.lower() if name.lower() in KNOWN else name
     target = output or stored_path(name if quantisation in (None, "Q8_0") else f"{name}:{quantisation}")
     check_writable(target, [])
-    converter.convert(locate_checkpoint(source), target, name, quantisation)
+    known = KNOWN.get(name) if not Path(source).is_dir() else None
+    title, adapter = (known.model_name, known.adapter_path) if known else (name, None)
+    converter.convert(locate_checkpoint(source), target, title, quantisation, adapter=adapter)
     print(target.resolve())

@@ -8,17 +8,7 @@ import typer
 from ..errors import InputError
 from . import flags
 from .terminal import require, say
-from .train import TRAINING_MODULES
-
-
-def _base(model: str | None) -> str:
-    """The model that `app run` would use, under the name that its safetensors have."""
-    from ..weights.known import known_source
-    from ..weights.locate import locate
-
-    name = model or locate().name
-    source = known_source(name)
-    return source.name.partition(":")[0] if source else name
+from .train import TRAINING_MODULES, trainable_name
 
 
 def tune(
@@ -44,7 +34,7 @@ def tune(
 
     catalog = flags.load_catalog(functions)
     known = [*own_examples(catalog), *flags.load_examples(examples, catalog).examples]
-    base = _base(model)
+    base = trainable_name(model)
     say(f"Model: {base}")
     from ..training.tune import Plan
     from ..training.tune import tune as run_tuning

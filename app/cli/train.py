@@ -26,6 +26,16 @@ class StageName(StrEnum):
     agent = "agent"
 
 
+def trainable_name(model: str | None) -> str:
+    """The model that `app run` would use, under the name that its safetensors have."""
+    from ..weights.known import known_source
+    from ..weights.locate import locate
+
+    name = model or locate().name
+    source = known_source(name)
+    return source.name.partition(":")[0] if source else name
+
+
 def train(
     output: Annotated[Path, typer.Option("-o", "--output", help="The folder to write.")],
     functions: flags.Functions = None,

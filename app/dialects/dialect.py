@@ -9,7 +9,7 @@ from typing import Any
 
 from ..catalog import Function
 from ..conversation import Call, Message
-from ..engine.model import Model
+from ..engine.model import ADAPTED, ADAPTED_FORMAT, Model
 from ..errors import CallError, ModelError
 from ..grammar.call_form import JSON_CALL
 from . import chat_template
@@ -39,6 +39,9 @@ class Dialect:
         self.template = model.metadata("tokenizer.chat_template")
         if not self.template:
             raise ModelError(f"{model.path}: has no chat template; use a chat or instruct model")
+        self.is_adapted = bool(found := model.metadata(ADAPTED))
+        if found not in ("", ADAPTED_FORMAT):
+            raise ModelError(f"{model.path}: was adapted in format {found}, and this release reads {ADAPTED_FORMAT}")
 
     @staticmethod
     def recognises(template: str, model: Model) -> bool:

@@ -1,7 +1,7 @@
 """The two prompts of a search: the list of functions to choose by, and one definition to fill by."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from os.path import commonprefix
 from typing import Protocol
@@ -9,11 +9,13 @@ from typing import Protocol
 from ..candidates import Candidate, Candidates, parameters_of
 from ..catalog import Function
 from ..conversation import Call, Message
+from ..engine.jobs import Task
 from ..grammar.call_form import CallForm
+from ..mentions import english
 from .abridging import abridged
 from .dialect import Dialect
+from .signatures import LONGEST_SUMMARY
 
-LONGEST_SUMMARY = 160
 # Small models seldom decline in words, but they will name a function that stands for doing so.
 DECLINE = "reply_in_words"
 _DECLINE_SUMMARY = "For small talk, or any request that no other function is for."
@@ -43,6 +45,16 @@ class PromptFormat(Protocol):
 
     def to_fill(self, function: Function) -> Prompt: ...
 
+    def may_go_on(self, function: Function, call: Call) -> Task[bool]:
+        """Whether the request may ask for another call after this one."""
+        ...
+
+
+def reads_as_several(candidates: Candidates) -> Task[bool]:
+    """For a model that was not taught to tell."""
+    yield from ()
+    return bool(english.SEVERAL.search(candidates.request.text))
+
 
 class _Summary(Function):
     def as_openai_tool(self) -> dict[str, object]:
@@ -50,8 +62,8 @@ class _Summary(Function):
         return {"type": "function", "function": summary}
 
 
-def decline_name(functions: Iterable[Function]) -> str:
-    name, taken = DECLINE, {function.name for function in functions}
+def decline_name(functions: Iterable[Function], name: str = DECLINE) -> str:
+    taken = {function.name for function in functions}
     while name in taken:
         name += "_"
     return name
@@ -70,6 +82,14 @@ def annotated(candidates: Candidates, worked_out: Iterable[Candidate]) -> list[M
     request = candidates.request
     request = request if request.now and not notes and candidates.mentions.days else replace(request, now=None)
     return [replace(m, content=pattern.sub(lambda f: f"{f[0]} ({notes[f[0]]})", m.content)) for m in request.messages]
+
+
+def annotated_for(
+    candidates: Candidates, function: Function, also: Callable[[Candidate], bool] = lambda _: False
+) -> list[Message]:
+    """With its dates and converted amounts spelled out, and `also` others."""
+    offered = (candidate for parameter in parameters_of(function) for candidate in candidates.offered(parameter))
+    return annotated(candidates, (c for c in offered if c.kind in ("date", "converted") or also(c)))
 
 
 @dataclass(frozen=True)
@@ -94,9 +114,10 @@ class ChatPrompts:
         return self._prompt([*listed, _Summary(name=self.decline, description=_DECLINE_SUMMARY)], messages)
 
     def to_fill(self, function: Function) -> Prompt:
-        offered = (c for parameter in parameters_of(function) for c in self.candidates.offered(parameter))
-        messages = annotated(self.candidates, (c for c in offered if c.kind in ("date", "converted")))
-        return self._prompt([abridged(function, self.candidates.mentions)], messages)
+        return self._prompt([abridged(function, self.candidates.mentions)], annotated_for(self.candidates, function))
+
+    def may_go_on(self, function: Function, call: Call) -> Task[bool]:
+        return reads_as_several(self.candidates)
 
     def _prompt(self, functions: Sequence[Function], messages: Sequence[Message]) -> Prompt:
         dialect, encode = self.dialect, self.dialect.vocabulary.encode

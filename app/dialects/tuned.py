@@ -8,10 +8,11 @@ from typing import ClassVar
 from ..candidates import Candidate, Candidates
 from ..catalog import Function
 from ..conversation import Call, Message
+from ..engine.jobs import Task
 from ..grammar.call_form import CallForm
 from ..mentions.dates import spelled
 from .dialect import Dialect
-from .prompts import Prompt, annotated
+from .prompts import Prompt, annotated, reads_as_several
 
 _PLACEHOLDER = "Call."
 
@@ -48,6 +49,9 @@ class TunedPrompts:
 
     def to_fill(self, function: Function) -> Prompt:
         return self.prompt
+
+    def may_go_on(self, function: Function, call: Call) -> Task[bool]:
+        return reads_as_several(self.candidates)
 
     @classmethod
     def answer(cls, call: Call | None) -> str:

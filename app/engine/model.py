@@ -17,6 +17,8 @@ from .vocabulary import Vocabulary
 
 # Metadata of a ToolGen model: how many tokens it had before tools were added.
 ORDINARY_TOKENS = "gramcall.ordinary_tokens"
+# Metadata of a model that `app model adapt` trained: the version of the prompts that it was trained on.
+ADAPTED, ADAPTED_FORMAT = "gramcall.adapted", "1"
 _LOG_LEVEL_ERROR = 4
 _errors: deque[str] = deque(maxlen=3)
 

@@ -12,8 +12,6 @@ from ..ranking.learning import Label
 from ..teaching.example_set import NO_EXAMPLES, ExampleSet
 from ..teaching.examples import Example
 
-# So many of a catalogue's requests are not searched, to save time.
-_SET_ASIDE = 30
 # Users have few examples or many.
 _EXAMPLE_COUNTS = (12, 60, 260, 260)
 # The shares of requests that are also put to a lone function, and that are asked for a call too many.
@@ -57,12 +55,13 @@ def _variants(first: Drill, exercise: Exercise, chance: random.Random) -> Iterat
         yield replace(first, kind="lone", catalog=Catalog([function]), label=label)
 
 
-def drills(practice: Practice) -> Iterator[Drill]:
+def drills(practice: Practice, set_aside: int = 0) -> Iterator[Drill]:
+    """`set_aside` of its requests are left out, to save time."""
     chance = random.Random(practice.name)
     exercises = chance.sample(practice.exercises, len(practice.exercises))
     log = random.Random(0).sample([Example(line.request, line.calls) for line in practice.log], len(practice.log))
     taught = [ExampleSet(log[:count]) for count in _EXAMPLE_COUNTS]
-    for number, exercise in enumerate(exercises[_SET_ASIDE:]):
+    for number, exercise in enumerate(exercises[set_aside:]):
         label = Label(exercise.calls, exercise.missing)
         yield (first := Drill(practice.name, exercise.kind, practice.catalog, exercise.request, label))
         yield from _variants(first, exercise, chance)

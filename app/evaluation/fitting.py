@@ -19,6 +19,7 @@ from ..ranking.registry import FEATURES, Vector
 from .drills import Drill, drills
 
 _FOLDS = 4
+_SET_ASIDE = 30
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,10 @@ class Observed:
     case: Case
 
 
-def chosen_drills(catalogues: int) -> list[Drill]:
-    return [drill for path in practice.FILES[:catalogues] for drill in drills(practice.read_practice(path))]
+def chosen_drills(catalogues: int, is_adapted: bool = False) -> list[Drill]:
+    """An adapted model is put only to the catalogues that it was not trained on. They are few, and it is fast."""
+    files, set_aside = (practice.HELD_OUT, 0) if is_adapted else (practice.FILES, _SET_ASIDE)
+    return [drill for path in files[:catalogues] for drill in drills(practice.read_practice(path), set_aside)]
 
 
 def observe(runtime: Runtime, given: Sequence[Drill], step: Callable[[], None] = lambda: None) -> Iterator[Observed]:
@@ -62,8 +65,9 @@ def held_out_loss(observed: Sequence[Observed], kept: Vector | float = 1.0) -> f
 def fit_profile(observed: Sequence[Observed], models: Sequence[str]) -> Profile:
     if not observed:
         raise ModelError(f"{', '.join(models)}: no request of the practice data could be run")
-    made_from: dict[str, Any] = {"models": list(models), "practice": practice.fingerprint()}
-    made_from |= {"features": features.fingerprint(), "catalogues": len({one.catalogue for one in observed})}
+    files = sorted({path for path in practice.FILES for one in observed if one.catalogue == path.stem})
+    made_from: dict[str, Any] = {"models": list(models), "practice": practice.fingerprint(files)}
+    made_from |= {"features": features.fingerprint(), "catalogues": len(files)}
     made_from |= {"cases": len(observed), "held_out_loss": round(held_out_loss(observed), 4)}
     weights = learn([one.case for one in observed])
     return Profile(dict(zip(FEATURES, weights.tolist(), strict=True)), made_from)

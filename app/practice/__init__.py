@@ -6,6 +6,7 @@ may have "history", "context" and "now". A call with "missing" lacks those requi
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,8 +15,17 @@ from ..conversation import Call, Request
 from ..storage.cache import digest
 
 _FOLDER = Path(__file__).parent
-# In an order whose every start has catalogues of all kinds.
-FILES = [_FOLDER / f"{name}.jsonl" for name in (_FOLDER / "order.txt").read_text("utf-8").split()]
+
+
+def _named_in(listing: str) -> list[Path]:
+    return [_FOLDER / f"{name}.jsonl" for name in (_FOLDER / listing).read_text("utf-8").split()]
+
+
+# Each is in an order whose every start has catalogues of several kinds.
+FILES = _named_in("order.txt")
+# No adapter is trained on these, so that its profile can be fitted on them.
+HELD_OUT = _named_in("held-out.txt")
+TRAINED_ON = [path for path in FILES if path not in HELD_OUT]
 
 
 @dataclass(frozen=True)
@@ -49,5 +59,5 @@ def read_practice(path: Path) -> Practice:
     return Practice(path.stem, Catalog(first["functions"]), own, log)
 
 
-def fingerprint() -> str:
-    return digest(*(line for path in FILES for line in path.read_bytes().splitlines()))
+def fingerprint(files: Iterable[Path]) -> str:
+    return digest(*(line for path in files for line in path.read_bytes().splitlines()))

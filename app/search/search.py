@@ -1,5 +1,6 @@
 """The search for one request: the model names functions from a list, and then fills the likeliest few."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -17,12 +18,30 @@ from .writing import Writer
 _WIDTH, _SECOND_WIDTH, _MARGIN = 3, 2, 4.5
 # The log-probability of a name that the beam did not reach.
 UNREACHED = -8.0
-# What a unit of retrieval's score is worth beside the model's log-probability, in picking the functions to fill.
-_RETRIEVAL_NATS = 16.0
+# So many of retrieval's best, and of the model's, are put to it again.
+_FINALISTS, _FINALISTS_OF_MODEL = 5, 2
 # A second function is filled if it is within this many nats of the first.
 _FILL_MARGIN = 3.0
 # A hypothesis this many nats behind another of its function is given up.
 _HOPELESS = 15.0
+
+
+@dataclass(frozen=True)
+class Trust:
+    """How far the model's choice counts beside retrieval's, in picking the functions to fill."""
+
+    # With this lead in retrieval's scores, a function is filled without asking the model to choose.
+    clear_lead: float = math.inf
+    # What a unit of retrieval's score is worth beside the model's log-probability.
+    retrieval_nats: float = 16.0
+    # A model that is sure of the wrong name would otherwise hide retrieval's favourite from the ranker.
+    fills_favourite: bool = True
+    # From a longer list than this, a choice that is not retrieval's is made again among the best few of both.
+    longest_list: float = math.inf
+
+    def asks(self, scores: Sequence[tuple[Function, float]]) -> bool:
+        best, second = [*sorted((score for _, score in scores), reverse=True), -1.0][:2]
+        return best - second < self.clear_lead
 
 
 @dataclass(frozen=True)
@@ -56,14 +75,14 @@ class Search:
         self._vocabulary, self._prompts, self._grammar, self._source = engine.vocabulary, prompts, grammar, source
         self._beam = Beam(grammar, engine.vocabulary, source, engine.context_size)
 
-    def run(self, scores: Sequence[tuple[Function, float]], ask: bool = True, insist: bool = False) -> Task[Found]:
-        """`scores` are retrieval's. Without `ask`, the model is not shown the list. With `insist`, a call is valid."""
+    def run(self, scores: Sequence[tuple[Function, float]], trust: Trust, insist: bool = False) -> Task[Found]:
+        """`scores` are retrieval's. With `insist`, a call is valid."""
         scores = sorted(scores, key=lambda pair: -pair[1])
-        names = (yield from self._names([function for function, _ in scores])) if ask else {}
-        worth = [(names.get(f.name, UNREACHED) + _RETRIEVAL_NATS * score, f) for f, score in scores]
+        names = (yield from self._chosen([function for function, _ in scores], trust)) if trust.asks(scores) else {}
+        worth = [(names.get(f.name, UNREACHED) + trust.retrieval_nats * score, f) for f, score in scores]
         (most, first), *others = sorted(worth, key=lambda pair: -pair[0])
-        # A model that is sure of the wrong name would otherwise hide retrieval's favourite from the ranker.
-        rivals = [scores[0][0], *(function for value, function in others if value > most - _FILL_MARGIN)]
+        favourite = [scores[0][0]] if trust.fills_favourite else []
+        rivals = [*favourite, *(function for value, function in others if value > most - _FILL_MARGIN)]
         second = [function for function in rivals if function is not first][:1]
         fills = [self._fill(first, _WIDTH, insist), *(self._fill(function, _SECOND_WIDTH) for function in second)]
         return Found(names, tuple((yield from together(fills))))
@@ -71,6 +90,14 @@ class Search:
     def _head(self, name: str) -> str:
         form = self._prompts.form
         return form.head(name) + form.notation.arguments.opening
+
+    def _chosen(self, ranked: Sequence[Function], trust: Trust) -> Task[dict[str | None, float]]:
+        """A long list is cached, and so costs little, but a small model overlooks its later lines."""
+        names = yield from self._names(ranked)
+        likeliest = sorted(names, key=lambda name: -names[name])[:_FINALISTS_OF_MODEL]
+        if len(ranked) <= trust.longest_list or ranked[0].name in likeliest[:1]:
+            return names
+        return (yield from self._names([f for n, f in enumerate(ranked) if n < _FINALISTS or f.name in likeliest]))
 
     def _names(self, functions: Sequence[Function]) -> Task[dict[str | None, float]]:
         heads: dict[str, str | None] = {self._head(function.name): function.name for function in functions}

@@ -13,13 +13,14 @@ from ..retrieval.generative import CATALOG_FILE, EXAMPLES_FILE, Manifest
 from ..storage.files import to_json, write_text
 from ..weights.convert import convert
 from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST
+from .base import Base
 from .examples import Example
 from .learners import Learner
 
 
 @torch.no_grad()
-def write_weights(learner: Learner, spellings: list[str], checkpoint: Path, target: Path, name: str) -> None:
-    base = learner.merged_base().cpu()
+def write_weights(learner: Learner, spellings: list[str], start: Base, target: Path) -> None:
+    checkpoint, base = start.checkpoint, learner.merged_base().cpu()
     ordinary = base.lm_head.weight.shape[0]
     if spellings:
         base.resize_token_embeddings(ordinary + len(spellings), mean_resizing=False)
@@ -38,7 +39,7 @@ def write_weights(learner: Learner, spellings: list[str], checkpoint: Path, targ
             for number, text in enumerate(spellings, ordinary)
         ]
         (folder / "tokenizer.json").write_text(json.dumps(tokenizer))
-        convert(folder, target, name, None, {ORDINARY_TOKENS: str(ordinary)})
+        convert(folder, target, start.name, None, start.metadata | {ORDINARY_TOKENS: str(ordinary)})
 
 
 def write_folder(folder: Path, weights: Path, manifest: Manifest, catalog: Catalog, examples: list[Example]) -> None:

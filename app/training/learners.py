@@ -1,23 +1,17 @@
 """What is trained: the new tokens' rows alone, or those and the base model, by LoRA or whole."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor, nn
 
+from ..weights.adapters import DOWN, UP
+from .packing import packed
 from .samples import Sample
 
 # Directions with less than this share of the mean variance are not amplified further: 8-bit weights blur them.
 _WHITENING_FLOOR = 0.05
-
-
-def load_base(checkpoint: Path) -> Any:
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    return transformers.AutoModelForCausalLM.from_pretrained(checkpoint, dtype=torch.float32)
 
 
 def _fast_precision(device: torch.device) -> torch.autocast:
@@ -31,13 +25,11 @@ def _fast_precision(device: torch.device) -> torch.autocast:
 def answer_states(base: Any, samples: Sequence[Sample]) -> Tensor:
     """The last hidden state before each answer token. A new token ends its sample, so none is ever an input."""
     device = base.lm_head.weight.device
-    rows = [torch.tensor((*sample.prompt, *sample.answer[:-1])) for sample in samples]
-    # Padding follows the text, where causal attention cannot see it.
+    tree = packed([(*sample.prompt, *sample.answer[:-1]) for sample in samples], device)
     with _fast_precision(device):
-        states = base.model(
-            nn.utils.rnn.pad_sequence(rows, batch_first=True).to(device), use_cache=False
-        ).last_hidden_state
-    answers = torch.cat([states[i, len(s.prompt) - 1 : len(rows[i])] for i, s in enumerate(samples)]).float()
+        states = base.model(tree.tokens, position_ids=tree.positions, tree=tree, use_cache=False).last_hidden_state[0]
+    places = [place for s, own in zip(samples, tree.places, strict=True) for place in own[len(s.prompt) - 1 :]]
+    answers: Tensor = states[places].float()
     # Granite divides its logits, which is the same as dividing these.
     return answers / float(getattr(base.config, "logits_scaling", 1))
 
@@ -99,6 +91,15 @@ class Learner(nn.Module):
         # At inference new tokens are masked while words are written, so here too they do not compete with words.
         new = self.tool_logits(states).masked_fill((targets < ordinary)[:, None], -1e4)
         return nn.functional.cross_entropy(torch.cat([self.base.lm_head(states), new], 1), targets)
+
+    def adapter(self) -> dict[str, Tensor]:
+        """LoRA's matrices, as `weights.adapters` reads them."""
+        pairs = {}
+        for name, module in self.base.named_modules():
+            if hasattr(module, "lora_A"):
+                pairs[f"{name}.weight{DOWN}"] = module.lora_A.default.weight
+                pairs[f"{name}.weight{UP}"] = module.lora_B.default.weight * module.scaling["default"]
+        return {name: matrix.detach().half().cpu() for name, matrix in pairs.items()}
 
     def merged_base(self) -> Any:
         return self._adapter[0].merge_and_unload() if self._adapter else self.base

@@ -9,6 +9,7 @@ from ..candidates import Candidates
 from ..catalog import Catalog, Function
 from ..conversation import Call, Message
 from ..dialects import Dialect
+from ..dialects.adapted import AdaptedPrompts
 from ..dialects.prompts import ChatPrompts
 from ..mentions.mentions import Mentions
 from ..mentions.support import support
@@ -103,9 +104,7 @@ class Samples:
                 yield self._writing(prompt, f" {' '.join(trajectory.answer.split())}\n")
 
     def _arguments(self, task: str, before: list[Step], step: Step) -> Sample:
-        function, prompts = (
-            self.catalog[step.name],
-            ChatPrompts(self.dialect, Candidates(turns.as_request(task, before))),
-        )
+        function, kind = self.catalog[step.name], AdaptedPrompts if self.dialect.is_adapted else ChatPrompts
+        prompts = kind(self.dialect, Candidates(turns.as_request(task, before)))
         call = Call(step.name, function.compiled.conform(step.parameters))
         return self._writing(prompts.to_fill(function).tokens, prompts.form.write(call))

@@ -25,12 +25,12 @@ from ..retrieval.generative import Manifest, Tool, ToolGen, fingerprint
 from ..retrieval.text import summary
 from ..retrieval.vectors import cached_vectors
 from ..storage.cache import digest
-from ..weights.convert import convert
-from ..weights.locate import TRAINED_MANIFEST, TUNED_MANIFEST, locate_checkpoint
+from ..weights.locate import TRAINED_MANIFEST, TUNED_MANIFEST
+from .base import Base
 from .examples import Example, Material
 from .export import write_folder, write_manifest, write_weights
 from .identifiers import identify
-from .learners import Learner, load_base
+from .learners import Learner
 from .loop import Loop, Stage
 from .samples import STAGES, Sample, Samples, note_lessons, request_frame
 
@@ -122,10 +122,9 @@ def train(
     prepare_folder(folder)
     accelerator = start_accelerator()
     set_seed(recipe.seed)
-    checkpoint = locate_checkpoint(recipe.base)
+    base = Base.named(recipe.base)
     with tempfile.TemporaryDirectory() as scratch:
-        convert(checkpoint, Path(scratch, "base.gguf"), recipe.base)
-        model = Model(Path(scratch, "base.gguf"), gpu_layers=0)
+        model = Model(base.write(Path(scratch, "base.gguf")), gpu_layers=0)
     dialect, functions = dialect_for(model), sorted(material.catalog, key=lambda function: function.name)
 
     def vectors() -> Floats:
@@ -153,7 +152,7 @@ def train(
     if manifest.stages == ["memorisation"]:
         log.warning("With no example requests, --method toolgen will rank worse than untrained search; add --examples.")
 
-    learner = Learner(load_base(checkpoint), [start for _, start in identifiers.added], tune)
+    learner = Learner(base.load(), [start for _, start in identifiers.added], tune)
     learner.features = features if features is not None and tune == "rows" else {}
     key = digest(repr((recipe, tune, accelerator.num_processes)), *(repr(stage) for stage in stages))
     Loop(learner, accelerator, folder / CHECKPOINT, key, recipe.seed).run(stages)
@@ -162,7 +161,7 @@ def train(
         return None
 
     by_torch = _first_choices(learner, toolgen, held)
-    write_weights(learner, [text for text, _ in identifiers.added], checkpoint, folder / ".new.gguf", manifest.base)
+    write_weights(learner, [text for text, _ in identifiers.added], base, folder / ".new.gguf")
     manifest.report = {
         "tune": tune,
         "seed": recipe.seed,

@@ -33,10 +33,10 @@ from ..teaching.examples import Example
 from ..teaching.memorising import without_private_values
 from ..teaching.swapping import multiplied
 from ..teaching.tuning import Tuning
-from ..weights.convert import convert
-from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST, locate_checkpoint
+from ..weights.locate import TRAINED_MANIFEST, TRAINED_WEIGHTS, TUNED_MANIFEST
+from .base import Base
 from .export import write_weights
-from .learners import Learner, load_base
+from .learners import Learner
 from .loop import Loop, Stage
 from .samples import Sample
 from .train import CHECKPOINT, prepare_folder, start_accelerator
@@ -123,17 +123,16 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     random.Random(plan.seed).shuffle(usable)
     count = min(int(len(usable) * plan.hold_out), _MOST_HELD_OUT)
     held, learned = usable[:count], multiplied(usable[count:], catalog, _ENOUGH, plan.seed)
-    checkpoint, tuning = locate_checkpoint(plan.base), _record(learned, catalog, Path(plan.base).name)
+    base, tuning = Base.named(plan.base), _record(learned, catalog, Path(plan.base).name)
     with tempfile.TemporaryDirectory() as scratch:
-        convert(checkpoint, Path(scratch, "base.gguf"), tuning.base)
-        untuned = Runtime(Settings(str(Path(scratch, "base.gguf")), disk_cache=False))
+        untuned = Runtime(Settings(str(base.write(Path(scratch, "base.gguf"))), disk_cache=False))
         dialect = untuned.dialect
     samples = [_sample(example, dialect, tuning) for example in learned]
     steps = math.ceil(math.ceil(len(samples) / _BATCH_SIZE) * plan.epochs)
     stage = Stage("tuning", samples, min(steps, plan.max_steps or steps), _BATCH_SIZE)
     log.info("Tuning %s on %s: %d examples, %d of them made by swapping values; %d held out",
              plan.base, accelerator.device, len(learned), len(learned) + count - len(usable), count)  # fmt: skip
-    learner = Learner(load_base(checkpoint), [], "lora")
+    learner = Learner(base.load(), [], "lora")
     Loop(
         learner, accelerator, folder / CHECKPOINT, digest(repr((plan, stage, accelerator.num_processes))), plan.seed
     ).run([stage])
@@ -141,7 +140,7 @@ def tune(catalog: Catalog, examples: Sequence[Example], plan: Plan, folder: Path
     if not accelerator.is_main_process:
         return None
 
-    write_weights(learner, [], checkpoint, folder / ".new.gguf", tuning.base)
+    write_weights(learner, [], base, folder / ".new.gguf")
     del learner
     # The record goes first and comes back last, so that parts of two trainings are never read together.
     for record in (TRAINED_MANIFEST, TUNED_MANIFEST):

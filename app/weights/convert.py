@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,12 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.model import quantise
+from ..engine.model import ADAPTED, ADAPTED_FORMAT, quantise
 from ..errors import ModelError
 from ..storage.files import replacing
 from . import granite
-from .tensors import read_tensors
+from .adapters import with_adapter
+from .tensors import Tensor, read_tensors
 from .tokenizer import write_tokenizer
 
 _ARCHITECTURES = {name: gguf.MODEL_ARCH[name.upper()] for name in ("llama", "qwen3", "granite", "bert")}
@@ -23,7 +25,12 @@ _BY_LLAMA = ("Q6_K",)
 
 
 def convert(
-    folder: Path, target: Path, name: str, quantisation: str | None = None, metadata: dict[str, str] | None = None
+    folder: Path,
+    target: Path,
+    name: str,
+    quantisation: str | None = None,
+    metadata: dict[str, str] | None = None,
+    adapter: Path | None = None,
 ) -> None:
     """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
@@ -32,19 +39,27 @@ def convert(
             supported = ", ".join(_ARCHITECTURES)
             raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
         quantisation = quantisation or ("F16" if config["model_type"] == "bert" else "Q8_0")
+        tensors = granite.plain_tensors(with_adapter(read_tensors(folder), adapter))
+        metadata = (metadata or {}) | ({ADAPTED: ADAPTED_FORMAT} if adapter else {})
         with replacing(target) as partial:
             if quantisation in _BY_LLAMA:
                 with tempfile.TemporaryDirectory(dir=partial.parent, prefix=".convert") as scratch:
-                    _write(Path(scratch, "whole.gguf"), config, folder, name, "F16", metadata or {})
+                    _write(Path(scratch, "whole.gguf"), config, folder, tensors, name, "F16", metadata)
                     quantise(Path(scratch, "whole.gguf"), partial, quantisation)
             else:
-                _write(partial, config, folder, name, quantisation, metadata or {})
+                _write(partial, config, folder, tensors, name, quantisation, metadata)
     except (OSError, KeyError, ValueError) as error:
         raise ModelError(f"{folder}: cannot be converted: {type(error).__name__}: {error}") from error
 
 
 def _write(
-    target: Path, config: dict[str, Any], folder: Path, name: str, quantisation: str, metadata: dict[str, str]
+    target: Path,
+    config: dict[str, Any],
+    folder: Path,
+    tensors: Iterable[Tensor],
+    name: str,
+    quantisation: str,
+    metadata: dict[str, str],
 ) -> None:
     writer = gguf.GGUFWriter(target, config["model_type"])
     writer.add_name(name)
@@ -52,7 +67,7 @@ def _write(
         writer.add_string(key, value)
     _write_shape(writer, config, folder)
     write_tokenizer(writer, folder, config["vocab_size"])
-    _write_tensors(writer, config, folder, gguf.GGMLQuantizationType[quantisation])
+    _write_tensors(writer, config, folder, tensors, gguf.GGMLQuantizationType[quantisation])
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -94,10 +109,14 @@ def _interleaved(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32
 
 
 def _write_tensors(
-    writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path, wanted: gguf.GGMLQuantizationType
+    writer: gguf.GGUFWriter,
+    config: dict[str, Any],
+    folder: Path,
+    tensors: Iterable[Tensor],
+    wanted: gguf.GGMLQuantizationType,
 ) -> None:
     names = gguf.get_tensor_name_map(_ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
-    for original, weights in granite.plain_tensors(read_tensors(folder)):
+    for original, weights in tensors:
         if original.startswith(("pooler.", "cls.")) or original.endswith(("position_ids", "inv_freq")):
             continue
         name = names.get_name(original.removeprefix("bert."), try_suffixes=(".weight", ".bias"))

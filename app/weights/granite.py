@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from gguf import GGUFWriter
-from numpy.typing import NDArray
 
-Tensor = tuple[str, NDArray[np.float32]]
+from .tensors import Tensor
 
 
 def plain_config(config: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The models that have a short name, each at a pinned revision."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from ..errors import ModelError
 
@@ -18,6 +19,17 @@ class Source:
     trainable_revision: str | None = None
     embedder: bool = False
     quantisation: str | None = None
+    # The name of ours, which is added to its weights.
+    adapter: str | None = None
+
+    @property
+    def model_name(self) -> str:
+        """As its GGUF has it, whatever the type of its weights."""
+        return self.adapter or self.repository.rpartition("/")[2]
+
+    @property
+    def adapter_path(self) -> Path | None:
+        return Path(__file__).with_name("shipped") / f"{self.adapter}.safetensors" if self.adapter else None
 
     @property
     def checkpoint(self) -> "Source":
@@ -25,10 +37,13 @@ class Source:
         return Source(self.name, self.trainable, self.trainable_revision) if self.trainable else self
 
 
+# After a name, it leaves our adapter out.
+PLAIN = "-plain"
 DEFAULT_MODEL = "qwen3-0.6b"
 FALLBACK_MODEL = "granite-4.0-350m"
 DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
 
+_GRANITE = Source("granite-4.0-350m-plain", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2")
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
 _SENTENCE = "sentence-transformers/{}"
 KNOWN = {
@@ -43,7 +58,8 @@ KNOWN = {
             trainable="Qwen/Qwen3-0.6B",
             trainable_revision="c1899de289a04d12100db370d81485cdf75e47ca",
         ),
-        Source("granite-4.0-350m", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2"),
+        replace(_GRANITE, name="granite-4.0-350m", adapter="granite-4.0-350m-adapted-955db13f"),
+        _GRANITE,
         Source("smollm2-1.7b", _SMOL.format("1.7B"), "31b70e2e869a7173562077fd711b654946d38674"),
         Source("smollm2-360m", _SMOL.format("360M"), "a10cc1512eabd3dde888204e902eca88bddb4951"),
         Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),

@@ -11,14 +11,14 @@ from pathlib import Path
 from ..errors import ModelError, UnavailableError
 from ..storage.cache import cache_root, file_identity
 from ..storage.files import write_text
-from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, Source, known_source
+from .known import DEFAULT_MODEL, FALLBACK_MODEL, KNOWN, PLAIN, Source, known_source
 
 TRAINED_MANIFEST, TUNED_MANIFEST = "manifest.json", "tuning.json"
 TRAINED_WEIGHTS = "model.gguf"
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _REFUSAL = f".{DEFAULT_MODEL}.unavailable"
 _REFUSAL_SECONDS = 7 * 24 * 3600
-# Users' disks hold Granite's Q6_K weights under its plain name.
+# Users' disks hold Granite's Q6_K weights under its bare name.
 _FILE_STEMS = {"granite-4.0-350m": "granite-4.0-350m-Q8_0", "granite-4.0-350m:Q6_K": "granite-4.0-350m"}
 log = logging.getLogger("gramcall")
 
@@ -56,6 +56,9 @@ def _find(file: str) -> Path:
 
 
 def stored_path(name: str) -> Path:
+    """An adapted model is stored under its adapter's name, so that no other weights are taken for it."""
+    base, colon, kind = name.partition(":")
+    name = (KNOWN[base].adapter or base.removesuffix(PLAIN) if base in KNOWN else base) + colon + kind
     stem = _FILE_STEMS.get(name) or name.replace("/", "--").replace(":", "-")
     return _find(f"{stem}.gguf")
 
@@ -103,7 +106,7 @@ def _stand_in(download: bool) -> Located:
 
 def _locate_named(name: str, download: bool) -> Located:
     path = Path(name).expanduser()
-    source = known_source(name) or next((s for s in KNOWN.values() if s.repository == name), None)
+    source = known_source(name) or next((s for s in KNOWN.values() if s.repository == name and not s.adapter), None)
     if not source:
         if (path / TRAINED_MANIFEST).is_file() or (path / TUNED_MANIFEST).is_file():
             return Located(name, path / TRAINED_WEIGHTS, path)
@@ -123,11 +126,12 @@ def _locate_named(name: str, download: bool) -> Located:
     try:
         return _stored(source, download)
     except ModelError as error:
-        unsteady = f"{source.name}:Q6_K"
-        if source.name != FALLBACK_MODEL or not stored_path(unsteady).exists():
+        base, _, kind = source.name.partition(":")
+        plain = (f"{base}{PLAIN}{ending}" for ending in ([f":{kind}"] if kind else ["", ":Q6_K"]))
+        if not (source.adapter and (here := next((name for name in plain if stored_path(name).exists()), None))):
             raise
-        log.warning("%s\nUsing %s meanwhile, whose answers can change with the batch.", error, unsteady)
-        return Located(unsteady, stored_path(unsteady))
+        log.warning("%s\nUsing %s meanwhile, which is right less often.", error, here)
+        return Located(here, stored_path(here))
 
 
 def _stored(source: Source, download: bool) -> Located:
@@ -157,7 +161,7 @@ def _fetch(source: Source, target: Path) -> None:
         else:
             checkpoint = hub.download_checkpoint(source.repository, source.revision, progress)
             log.info("Converting %s to GGUF", source.name)
-            convert(checkpoint, target, source.repository.rpartition("/")[2], source.quantisation)
+            convert(checkpoint, target, source.model_name, source.quantisation, adapter=source.adapter_path)
     except OSError as error:
         raise ModelError(f"{target}: cannot be written: {error.strerror}; set APP_MODELS_DIR elsewhere") from error
     finally:

@@ -61,6 +61,14 @@ def invented(argument: ArgumentEvidence) -> float:
 
 
 @feature("argument")
+def from_description(argument: ArgumentEvidence) -> float:
+    """It is made up, and stands in the description, where most texts are mere examples."""
+    return (
+        _is_made_up(argument) and isinstance(argument.value, str) and argument.value in argument.parameter.description
+    )
+
+
+@feature("argument")
 def choice(argument: ArgumentEvidence) -> float:
     return argument.parameter.is_closed and not isinstance(argument.value, bool)
 

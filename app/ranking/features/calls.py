@@ -46,6 +46,12 @@ def call_logprob(call: HypothesisEvidence) -> float:
 
 
 @feature("hypothesis")
+def logprob_among_allowed(call: HypothesisEvidence) -> float:
+    """Without the share that went to what the grammar refused."""
+    return max(sum(step.logprob - step.allowed for step in call.hypothesis.steps), -10.0)
+
+
+@feature("hypothesis")
 def behind_likeliest(call: HypothesisEvidence) -> float:
     return squashed(call.hypothesis.logprob - max(other.hypothesis.logprob for other in call.function.hypotheses))
 

@@ -59,6 +59,11 @@ def name_logprob(function: FunctionEvidence) -> float:
 
 
 @feature("function")
+def name_sureness(function: FunctionEvidence) -> float:
+    return sureness(name_logprob(function)) if function.request.found.names else 0.0
+
+
+@feature("function")
 def begins_call(function: FunctionEvidence) -> float:
     """Shown this function alone, the model calls it and does not reply in words."""
     return 0.0 if function.request.made else sureness(function.call_logprob)
