@@ -4,6 +4,7 @@ import pytest
 from support import ADD, BASICS, function, traced
 
 from gramcall import Call, Caller, Catalog
+from gramcall.conversation import Request
 from gramcall.dialects.signatures import listed, signature
 from gramcall.grammar import call_grammar
 from gramcall.storage.cache import digest
@@ -71,6 +72,19 @@ def test_a_function_may_have_the_name_that_declines(caller):
 def test_a_grammar_in_json_still_serves(caller):
     result, _ = traced(caller, "Add 2 and 3", grammar=call_grammar(Catalog([ADD])))
     assert result.calls == (Call("add_numbers", {"a": 2.0, "b": 3.0}),)
+
+
+@pytest.mark.parametrize(("who", "wanted"), [("Bo Chen", {}), ("bo.c+x@example.org.", {"to": "bo.c+x@example.org"})])
+def test_only_an_address_is_taken_for_one(caller, who, wanted):
+    invite = function("invite", "Invite someone.", to={"type": "string", "description": "Their email address."})
+    assert caller.call(f"Invite {who}", functions=[invite]).parameters == wanted
+
+
+def test_words_are_the_plain_models(caller, plain_granite):
+    asked = [Request("What is the capital of France?"), Request("Hello!")]
+    adapted, plain = ([one.reply(r, Catalog()) for r in asked] for one in (caller, Caller(model=plain_granite)))
+    assert adapted == plain
+    assert "Paris" in adapted[0]
 
 
 def test_the_plain_model_keeps_its_own_prompts(plain_granite):

@@ -5,10 +5,12 @@ import random
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 from support import BASICS, traced
 from tiny_base import tiny_base
 
 from gramcall import Caller, ModelError, practice
+from gramcall.calling.speaking import without_adapter
 from gramcall.cli.model import adapt as adapt_command
 from gramcall.dialects.adapted import AdaptedPrompts
 from gramcall.engine.engine import Engine
@@ -67,6 +69,8 @@ def test_variations_leave_every_answer_valid():
 @pytest.mark.parametrize("family", ["qwen3", "granite"])
 def test_llama_cpp_and_torch_read_an_adapter_alike(tmp_path, embedder, family):
     adapted = adapt(Course(tiny_base(tmp_path / "base", family), epochs=0.01, max_steps=8), tmp_path)
+    # So few steps change the model no more than rounding does.
+    save_file({name: 4 * matrix for name, matrix in load_file(adapted.adapter).items()}, adapted.adapter)
     engine, tokens = Engine(adapted.write(tmp_path / "adapted.gguf"), disk_cache=False), list(range(60, 90))
     (ours,) = engine.run(score([Score(tokens, candidates=range(256))]))
     with torch.no_grad():
@@ -75,6 +79,8 @@ def test_llama_cpp_and_torch_read_an_adapter_alike(tmp_path, embedder, family):
             for model in (adapted.load(), Base.named(str(tmp_path / "base")).load())
         )
     assert np.abs(ours.candidates - changed).mean() < np.abs(plain - changed).mean() / 3
+    (undone,) = without_adapter(engine).run(score([Score(tokens, candidates=range(256))]))
+    assert np.abs(undone.candidates - plain).mean() < np.abs(plain - changed).mean() / 3
     with pytest.raises(ModelError, match="is for another model"):
         Base("other", adapted.checkpoint, Base.named("granite-4.0-350m").adapter).write(tmp_path / "other.gguf")
 

@@ -11,7 +11,7 @@ from ..mentions.acts import forbids
 
 def next_call(caller: Caller, request: Request, catalog: Catalog, is_settled: bool) -> Result:
     """With `is_settled`, the agent has picked these tools itself, so the model is not asked whether they are wanted."""
-    result = caller.answer(request, catalog, multi=not is_settled, is_asked_for=is_settled)
+    result = caller.answer(request, catalog, multi=not is_settled, in_steps=True, is_asked_for=is_settled)
     if is_settled and result.name and forbids(request.text, result.name, catalog[result.name].description):
         return replace(result, status="no_match", calls=(), reason=f"the request says not to call {result.name}")
     return result

@@ -180,7 +180,7 @@ class Caller:
     def reply(self, request: Request, catalog: Catalog) -> str:
         """The model's words, where there is no call to make; or a tool's result, if they may contradict it."""
         job = self.engine.run(reply_job(self.runtime, request, catalog, _ANSWER_TOKENS, Sampling()))
-        return borne_out(self.engine.run(generate(job)).text.strip(), request)
+        return borne_out(self.engine.run(self.runtime.in_words(generate(job))).text.strip(), request)
 
     def call(
         self,

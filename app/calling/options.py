@@ -27,6 +27,8 @@ class Options:
     grammar: Grammar | None = field(default=None, repr=False)
     # The function is settled, as when an agent looks a value up. The call may still lack a value or be held back.
     is_asked_for: bool = False
+    # Of several calls, only the first function's are wanted: an agent decides the rest once it has their results.
+    in_steps: bool = False
     # Functions' own floors, by name or glob.
     floors: Floors = ()
     pinned: Pins = field(default_factory=dict)

@@ -162,7 +162,8 @@ def _for_model(
     profile, is_adapted = runtime.profile, runtime.dialect.is_adapted
     if runtime.toolgen and runtime.toolgen.practice(functions[0]):  # it was taught which choices requests imply
         profile = replace(profile, weights={**profile.weights, "unspoken_choice": 0.0})
-    if is_adapted and not options.think and not (options.grammar and _is_in_json(options.grammar)):
+    # An adapter was not taught to think, nor to fill a function that the request does not ask for, as a lookup is.
+    if is_adapted and not (options.think or options.is_asked_for or (options.grammar and _is_in_json(options.grammar))):
         own = AdaptedPrompts(runtime.dialect, candidates, decline_name(functions, adapted.DECLINE), earlier)
         return Plan(own, profile, shortlist, trust=_ADAPTED)
     prompts = ChatPrompts(runtime.dialect, candidates, decline_name(functions), earlier)

@@ -12,6 +12,7 @@ from ..catalog import Catalog
 from ..dialects import Dialect, dialect_for
 from ..engine.embedder import Embedder
 from ..engine.engine import DEFAULT_CONTEXT, Engine
+from ..engine.jobs import T, Task
 from ..errors import ModelError
 from ..memory import MEGABYTE, MemoryCache, size_of
 from ..mentions.words import is_foreign
@@ -22,6 +23,7 @@ from ..retrieval.index import Index
 from ..teaching.tuning import Tuning, read_tuning
 from ..weights.known import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
 from ..weights.locate import Located, locate
+from .speaking import run_on, without_adapter
 
 _INDEXES_BYTES = 64 * MEGABYTE
 _LARGE = 1000
@@ -42,6 +44,7 @@ class Settings:
 
 _engines: weakref.WeakValueDictionary[object, Engine] = weakref.WeakValueDictionary()
 _embedders: weakref.WeakValueDictionary[object, Embedder] = weakref.WeakValueDictionary()
+_speakers = weakref.WeakKeyDictionary[Engine, Engine]()
 _loading = threading.RLock()
 
 
@@ -75,6 +78,17 @@ class Runtime:
     @cached_property
     def dialect(self) -> Dialect:
         return dialect_for(self.engine.model)
+
+    @cached_property
+    def _speaker(self) -> Engine:
+        with _loading:
+            if self.engine not in _speakers:
+                _speakers[self.engine] = without_adapter(self.engine)
+            return _speakers[self.engine]
+
+    def in_words(self, task: Task[T]) -> Task[T]:
+        """For a task that writes a reply, and no call."""
+        return run_on(self._speaker, task) if self.dialect.is_adapted else task
 
     @property
     def model_name(self) -> str:

@@ -49,6 +49,8 @@ def _with_more(
         trace = yield from decide(runtime, request, catalog, options, result.calls)
         watch(trace)
         later = verify(trace, options)
+        if options.in_steps and later.function != result.name:
+            break
         if later.missing:
             result = _leaving_out(result, trace, f"left out {later.function}: no {', '.join(later.missing)}")
             break

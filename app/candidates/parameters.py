@@ -70,6 +70,11 @@ class Parameter:
         return bool(english.IDENTIFIERS & self.name_terms)
 
     @cached_property
+    def wants_email(self) -> bool:
+        """Whether it is an e-mail address, and nothing else."""
+        return bool(english.EMAIL_WORDING.search(self.wording))
+
+    @cached_property
     def wants_moment(self) -> bool:
         """Whether it is a date or a time in a stated layout, and nothing else."""
         has_layout = english.DATE_LAYOUT.search(self.wording) or english.TIME_LAYOUT.search(self.wording)

@@ -22,6 +22,9 @@ from .parameters import Parameter
 
 _STATED_NUMBER = re.compile(r"(?<![\w.-])-?\d{1,9}(?:\.\d{1,9})?(?![\w-])")
 _EXAMPLES = re.compile(r"(?:\be\.g\.|\bsuch as|\bfor example|\blike)(?:[^.;)]|\.\d)*", re.IGNORECASE)
+# In Chinese, Japanese and Korean, the next word follows an address with no space.
+_LETTER = "0-9A-Za-z_À-ӿ"
+_EMAIL = re.compile(rf"[{_LETTER}][{_LETTER}.+'%-]{{0,63}}@[{_LETTER}-]{{1,63}}(?:\.[{_LETTER}-]{{1,63}}){{0,8}}")
 _TIMESTAMP = "%Y-%m-%dT%H:%M:%S%:z"
 
 
@@ -124,6 +127,9 @@ def _durations(mentions: Mentions) -> Iterator[Candidate]:
 def texts_for(parameter: Parameter, mentions: Mentions) -> Iterator[Candidate]:
     if parameter.node.notes.get("format") == "duration":
         yield from _durations(mentions)
+    if parameter.wants_email:
+        yield from (Candidate(found[0], "code", found.span()) for found in _EMAIL.finditer(mentions.text))
+        return
     yield from (Candidate(marked.text, marked.kind, marked.span) for marked in mentions.marked)
     yield from (Candidate(digits, "code", span) for digits, span in digit_strings(mentions.gloss))
 

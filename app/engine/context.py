@@ -2,10 +2,12 @@
 
 import ctypes
 import mmap
+import os
 import threading
 import time
 import weakref
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import llama_cpp as llama
@@ -67,6 +69,14 @@ class Context:
     @property
     def pools(self) -> bool:
         return bool(llama.llama_pooling_type(self.handle) > 0)
+
+    def add_lora(self, path: Path) -> None:
+        """It is freed with the model."""
+        if not (lora := llama.llama_adapter_lora_init(self.model.handle, os.fsencode(path))):
+            raise ModelError(f"{self.model.path}: llama.cpp refused its adapter: {last_error()}")
+        llama.llama_set_adapters_lora(
+            self.handle, (llama.llama_adapter_lora_p_ctypes * 1)(lora), 1, (ctypes.c_float * 1)(1.0)
+        )
 
     def decode(self, pieces: list[Piece]) -> bool:
         """False if the cache has no room, in which case it is unchanged."""

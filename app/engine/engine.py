@@ -64,14 +64,14 @@ class Pending(Generic[T]):
 class Engine:
     def __init__(
         self,
-        path: Path,
+        weights: Path | Model,
         *,
         threads: int | None = None,
         gpu_layers: int = -1,
         context_size: int = DEFAULT_CONTEXT,
         disk_cache: bool = True,
     ) -> None:
-        self.model = Model(path, gpu_layers)
+        self.model = Model(weights, gpu_layers) if isinstance(weights, Path) else weights
         self.vocabulary = self.model.vocabulary
         self.threads = threads or usable_cores()
         self.context_size = min(context_size, self.model.trained_context)
@@ -80,7 +80,7 @@ class Engine:
         batch = min(max(_BATCH_A_THREAD * self.threads, _SMALLEST_BATCH), _LARGEST_BATCH)
         self._context = Context(self.model, self.context_size, self.threads, sequences, batch)
         if not self._context.has_cache or self.vocabulary.end < 0:
-            raise ModelError(f"{path}: not a model that writes text")
+            raise ModelError(f"{self.model.path}: not a model that writes text")
         self.work = self._context.work
         self._scheduler = Scheduler(self._context, disk_cache)
         self._arrivals: deque[Pending[Any]] = deque()
@@ -88,6 +88,12 @@ class Engine:
         self._turn = threading.Condition()
         self._stepping = False
         self._ended = 0
+
+    def with_lora(self, lora: Path) -> "Engine":
+        """Another on the same weights, with this added. It stores no prefixes, which would be taken for ours."""
+        other = Engine(self.model, threads=self.threads, context_size=self.context_size, disk_cache=False)
+        other._context.add_lora(lora)
+        return other
 
     def submit(self, task: Task[T], batch: object = None) -> Pending[T]:
         """Tasks of one `batch` are run for throughput. One with none is not kept waiting by others' long prompts."""

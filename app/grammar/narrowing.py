@@ -87,7 +87,7 @@ class Narrowing:
         return [shape]
 
     def _text(self, shape: Text, parameter: Parameter, depth: int) -> list[Shape]:
-        if shape.note in FORMATS or parameter.wants_moment:
+        if shape.note in FORMATS or parameter.wants_moment or (parameter.wants_email and not shape.automaton):
             return []
         takes_words = (
             not shape.automaton and shape.shortest <= 1 and (shape.longest or _ROOM_FOR_WORDS) >= _ROOM_FOR_WORDS

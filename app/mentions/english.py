@@ -85,3 +85,7 @@ def question(missing: dict[str, list[object]], counted: bool = False) -> str:
         words = [str(choice).lower() if isinstance(choice, bool) else str(choice) for choice in choices[:7]]
         parts.append(f"the {name} ({_listed(words, 'or')})" if 1 < len(words) <= 6 else f"the {name}")
     return f"What {'is' if len(parts) == 1 else 'are'} {_listed(parts, 'and')}?"
+
+
+# One address. Not "name or email address", nor several in one text.
+EMAIL_WORDING = re.compile(r"(?is)^(?!.*\b(?:or|separated|part|partial|pattern)\b)(?:email$|.*\be-?mail address\b)")

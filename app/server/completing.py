@@ -61,7 +61,8 @@ def _json(caller: Caller, completion: Completion, schema: Schema) -> Task[Reply]
     prompt = Prompt(caller.engine.vocabulary.encode(caller.runtime.dialect.prompt([wish, *completion.messages])))
     source = "\n".join(message.content for message in completion.messages)
     writer = Writer(source, completion.sampling, limit=completion.limit, what="reply")
-    written = yield from writer.write(prompt, value_grammar(schema.root), json.loads, schema.violation)
+    writing = writer.write(prompt, value_grammar(schema.root), json.loads, schema.violation)
+    written = yield from caller.runtime.in_words(writing)
     size = len(written.generated.tokens)
     if written.cut:
         return Reply("length", prompt_tokens=len(prompt.tokens), completion_tokens=completion.limit or size)
@@ -89,7 +90,7 @@ def _words(caller: Caller, completion: Completion, on_text: OnText) -> Task[Repl
     job = yield from reply_job(
         caller.runtime, completion.request, completion.catalog, limit, completion.sampling, watch
     )
-    generated = yield from generate(job)
+    generated = yield from caller.runtime.in_words(generate(job))
     text = before_stop(generated.text)
     on_text(text[sent:])
     stop = next((stop for stop in stops if generated.text.startswith(stop, len(text))), None)

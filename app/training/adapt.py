@@ -19,7 +19,7 @@ from ..storage.files import replacing
 from . import integers
 from .base import Base
 from .learners import Learner
-from .lessons import Lesson, Lessons, replies
+from .lessons import Lesson, Lessons
 from .loop import Loop, Stage
 from .samples import Sample
 from .train import start_accelerator
@@ -66,7 +66,6 @@ def _batches(runtime: Runtime, course: Course) -> list[list[Sample]]:
     )
     taken = (given * math.ceil(course.epochs))[: math.ceil(course.epochs * len(given))]
     lessons = [lesson for one in taken for lesson in teaching.of(variations.of(one))]
-    lessons += replies(runtime, given, chance, min(course.epochs, 1))
     chance.shuffle(lessons)
     batches: list[list[Sample]] = [[]]
     for lesson in lessons:

@@ -2,16 +2,15 @@
 
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from ..calling.preparing import with_room
-from ..calling.replying import reply_job
 from ..calling.runtime import Runtime
 from ..candidates import Candidates
 from ..catalog import Catalog, Function
 from ..conversation import Call, Request
 from ..dialects.adapted import DECLINE, AdaptedPrompts
-from ..engine.jobs import Sampling, Task, generate, without_engine
+from ..engine.jobs import without_engine
 from ..practice import Exercise, Practice
 from ..retrieval.shortlist import shortlist
 from .samples import Sample
@@ -22,7 +21,6 @@ _REQUESTS_A_LIST = 24
 _LONG_LISTS, _MOST_ADDED = 0.2, 30
 # The share of requests with a call that are also put to the nearest wrong function.
 _WRONG_FUNCTION = 0.2
-_REPLY_TOKENS, _REPLIES = 48, 50
 
 
 @dataclass(frozen=True)
@@ -80,26 +78,3 @@ class Lessons:
                     function.name,
                     self._sample(self._prompts(exercise.request, earlier).to_fill(function).tokens, DECLINE),
                 )
-
-
-def _replying(runtime: Runtime, request: Request, catalog: Catalog) -> Task[Lesson]:
-    job = yield from reply_job(runtime, request, catalog, _REPLY_TOKENS, Sampling())
-    written, vocabulary = (yield from generate(job)), runtime.dialect.vocabulary
-    answer = vocabulary.encode_plain(written.text)
-    return [Sample(tuple(job.prefix), (*answer, vocabulary.end)[:_REPLY_TOKENS])] if answer else []
-
-
-def replies(runtime: Runtime, practices: Sequence[Practice], chance: random.Random, share: float) -> list[Lesson]:
-    """The model's own words, to a result and to small talk. It is trained on them so that it keeps them."""
-    results, talk = list[tuple[Request, Catalog]](), list[tuple[Request, Catalog]]()
-    for practice in practices:
-        for exercise in practice.exercises:
-            turns = exercise.request.turns
-            if ends := [end for end, message in enumerate(turns, 1) if message.role == "tool"]:
-                asked = replace(Request.at_end_of(turns[: ends[0]]), history=())
-                called = dict.fromkeys(call.name for call in asked.calls_made if call.name in practice.catalog)
-                results += [(asked, Catalog(practice.catalog[name] for name in called))] if called else []
-            elif exercise.kind == "off-topic":
-                talk.append((exercise.request, Catalog([chance.choice(list(practice.catalog))])))
-    taken = (one for kind in (results, talk) for one in chance.sample(kind, min(len(kind), round(_REPLIES * share))))
-    return list(filter(None, runtime.engine.run_each(_replying(runtime, *one) for one in taken)))

@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +14,8 @@ from ..engine.model import ADAPTED, ADAPTED_FORMAT, quantise
 from ..errors import ModelError
 from ..storage.files import replacing
 from . import granite
-from .adapters import with_adapter
-from .tensors import Tensor, read_tensors
+from .adapters import DOWN, UP, with_adapter
+from .tensors import Tensor, read_file, read_tensors
 from .tokenizer import write_tokenizer
 
 _ARCHITECTURES = {name: gguf.MODEL_ARCH[name.upper()] for name in ("llama", "qwen3", "granite", "bert")}
@@ -52,6 +52,23 @@ def convert(
         raise ModelError(f"{folder}: cannot be converted: {type(error).__name__}: {error}") from error
 
 
+def write_negated(adapter: Path, target: Path, metadata: Callable[[str], str]) -> None:
+    """A LoRA for llama.cpp that takes the adapter out of a GGUF, whose `metadata` this is."""
+    family, pairs = metadata("general.architecture"), dict(read_file(adapter))
+    names = gguf.get_tensor_name_map(_ARCHITECTURES[family], int(metadata(f"{family}.block_count")))
+    writer = gguf.GGUFWriter(target, family)
+    writer.add_type("adapter")
+    writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
+    for changed in (name.removesuffix(UP) for name in pairs if name.endswith(UP)):
+        for original, up in granite.plain_tensors([(changed, -pairs[changed + UP])]):
+            name = str(names.get_name(original, try_suffixes=(".weight",)))
+            if family in _INTERLEAVED and (".attn_q." in name or ".attn_k." in name):
+                up = _interleaved(up, int(metadata(f"{family}.attention.head_count{'' if '_q.' in name else '_kv'}")))
+            writer.add_tensor(f"{name}.lora_a", pairs[changed + DOWN])
+            writer.add_tensor(f"{name}.lora_b", up)
+    _finish(writer)
+
+
 def _write(
     target: Path,
     config: dict[str, Any],
@@ -68,6 +85,10 @@ def _write(
     _write_shape(writer, config, folder)
     write_tokenizer(writer, folder, config["vocab_size"])
     _write_tensors(writer, config, folder, tensors, gguf.GGMLQuantizationType[quantisation])
+    _finish(writer)
+
+
+def _finish(writer: gguf.GGUFWriter) -> None:
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from ..errors import ModelError
 
+SHIPPED = Path(__file__).with_name("shipped")
+
 
 @dataclass(frozen=True)
 class Source:
@@ -29,7 +31,7 @@ class Source:
 
     @property
     def adapter_path(self) -> Path | None:
-        return Path(__file__).with_name("shipped") / f"{self.adapter}.safetensors" if self.adapter else None
+        return SHIPPED / f"{self.adapter}.safetensors" if self.adapter else None
 
     @property
     def checkpoint(self) -> "Source":
