@@ -94,6 +94,7 @@ def test_what_a_neighbour_takes_is_not_converted():
 def test_a_change_starts_from_the_last_value():
     assert 23 in offered("3 degrees warmer", "number", history=after_call(value=20))
     assert 17 in offered("lower it by 3", "number", context="It is at 20.")
+    assert -1 not in offered("lower it by 3", "number", context="Rooms: Second Studio, Gate Two.")
 
 
 def test_an_open_amount_is_asked_about_unless_something_decides():

@@ -92,7 +92,9 @@ def _changed(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
     for match in _CHANGE.finditer(mentions.gloss.text, 0, mentions.gloss.text.index("¶") + 1):
         earlier = [call.parameters.get(parameter.name) for call in mentions.request.earlier_calls]
         bases = [Decimal(str(value)) for value in earlier if type(value) in (int, float)][-1:]
-        told = [amount.value for amount in mentions.numbers if mentions.source(amount.span) in ("context", "tool")]
+        # A state is told in figures. A number in words is more often part of a name.
+        figures = (amount for amount in mentions.numbers if mentions.text[amount.span[1] - 1].isdigit())
+        told = [amount.value for amount in figures if mentions.source(amount.span) in ("context", "tool")]
         step = Decimal(match["by"]) * (1 if match["way"] == "more" else -1)
         yield from (Amount(base + step, mentions.gloss.span(match), "converted") for base in bases or told[:4])
         return
