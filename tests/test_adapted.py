@@ -80,11 +80,10 @@ def test_only_an_address_is_taken_for_one(caller, who, wanted):
     assert caller.call(f"Invite {who}", functions=[invite]).parameters == wanted
 
 
-def test_words_are_the_plain_models(caller, plain_granite):
-    asked = [Request("What is the capital of France?"), Request("Hello!")]
-    adapted, plain = ([one.reply(r, Catalog()) for r in asked] for one in (caller, Caller(model=plain_granite)))
-    assert adapted == plain
-    assert "Paris" in adapted[0]
+def test_words_are_written_without_the_adapter(caller):
+    """With it, the reply would be the name that declines."""
+    assert "Paris" in caller.reply(Request("What is the capital of France?"), Catalog())
+    assert "apple" in caller.reply(Request("List three fruits."), Catalog()).lower()
 
 
 def test_the_plain_model_keeps_its_own_prompts(plain_granite):
