@@ -1,11 +1,15 @@
 """The adapted model: what it is shown, and the kinds of request that it was trained for."""
 
+import threading
+
 import pytest
 from support import ADD, BASICS, function, traced
 
-from gramcall import Call, Caller, Catalog
+from gramcall import Call, Caller, CallTimeoutError, Catalog
 from gramcall.conversation import Request
+from gramcall.deadline import Deadline
 from gramcall.dialects.signatures import listed, signature
+from gramcall.engine.jobs import Peek
 from gramcall.grammar import call_grammar
 from gramcall.storage.cache import digest
 from gramcall.weights.known import KNOWN
@@ -84,6 +88,22 @@ def test_words_are_written_without_the_adapter(caller):
     """With it, the reply would be the name that declines."""
     assert "Paris" in caller.reply(Request("What is the capital of France?"), Catalog())
     assert "apple" in caller.reply(Request("List three fruits."), Catalog()).lower()
+
+
+def test_words_stop_when_nobody_waits_for_them(caller):
+    stopped = threading.Event()
+
+    def endless():
+        try:
+            while True:
+                yield [Peek([1, 2])]
+        finally:
+            stopped.set()
+
+    with pytest.raises(CallTimeoutError):
+        caller.engine.run(caller.runtime.in_words(endless()), Deadline(0.3))
+    caller.reply(Request("What is the capital of France?"), Catalog())  # an engine drops a task at its next step
+    assert stopped.is_set()
 
 
 def test_the_plain_model_keeps_its_own_prompts(plain_granite):
