@@ -8,7 +8,6 @@ from typing import Annotated
 import typer
 
 from ..errors import CallError, GramcallError
-from ..weights.locate import adopt_local_folder
 from . import (
     agent,
     bench,
@@ -59,6 +58,9 @@ def _root(
     _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     """Function calling with a tiny local model: every call obeys its schema."""
+    from ..weights.locate import adopt_local_folder
+
+    adopt_local_folder()
 
 
 def main() -> None:
@@ -68,7 +70,6 @@ def main() -> None:
     gc.freeze()  # what is imported stays until the end, so collecting it only costs time
     terminal.start()
     try:
-        adopt_local_folder()
         cli(prog_name="app")
     except (GramcallError, OSError) as error:
         terminal.say(f"error: {error}")
