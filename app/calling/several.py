@@ -23,9 +23,9 @@ def decide_calls(runtime: Runtime, request: Request, catalog: Catalog, options: 
     trace = yield from decide(runtime, request, catalog, options)
     watch(trace)
     result = verify(trace, options)
-    later, place = replace(options, require_call=False, is_asked_for=False), _place(trace, options)
+    later = replace(options, require_call=False, is_asked_for=False)
     if result.calls and options.multi:
-        result = yield from _with_more(runtime, request, catalog, later, watch, result, trace, place)
+        result = yield from _with_more(runtime, request, catalog, later, watch, result, trace, _place(trace, options))
     elif result.calls:
         result = yield from _noting_more(runtime, request, catalog, later, result, trace)
     # Two likely calls are no doubt where the request asks for both.

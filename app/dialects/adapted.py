@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os.path import commonprefix
 from typing import Any, ClassVar
 
@@ -65,7 +66,11 @@ class AdaptedPrompts:
         is_large = abs(candidate.value) >= _LARGE and any(
             map(str.isalpha, self.candidates.text_at(candidate.span or (0, 0)))
         )
-        return is_large or language_of(self.candidates.request.text) != "en"
+        return is_large or not self._is_english
+
+    @cached_property
+    def _is_english(self) -> bool:
+        return language_of(self.candidates.request.text) == "en"
 
     def written(self, call: Call, goes_on: bool) -> list[int]:
         """A call is followed by a new line if the request asks for another, and else ends the turn."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from ..catalog import Function
 from ..schema.shapes import Array, Constant, Member, Node, Number, Object, Shape, Text
@@ -69,5 +70,4 @@ def _parameters(members: list[Member], depth: int) -> Iterator[str]:
 
 def signature(function: Function) -> str:
     title = f"{function.name}: {_line(function.description, _LONGEST_DESCRIPTION)}".rstrip(": ")
-    lines = zip(range(_LINES), _parameters(function.compiled.members, 0), strict=False)
-    return "\n".join([title, *(line for _, line in lines)])
+    return "\n".join([title, *islice(_parameters(function.compiled.members, 0), _LINES)])

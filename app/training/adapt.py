@@ -53,7 +53,7 @@ class _Planned(Stage):
 
 
 def _size(lesson: Lesson) -> int:
-    rows = sorted(sample.prompt + sample.answer[:-1] for sample in lesson)
+    rows = sorted(sample.inputs for sample in lesson)
     return sum(len(row) - len(commonprefix([row, before])) for row, before in zip(rows, [(), *rows], strict=False))
 
 

@@ -25,7 +25,7 @@ def _fast_precision(device: torch.device) -> torch.autocast:
 def answer_states(base: Any, samples: Sequence[Sample]) -> Tensor:
     """The last hidden state before each answer token. A new token ends its sample, so none is ever an input."""
     device = base.lm_head.weight.device
-    tree = packed([(*sample.prompt, *sample.answer[:-1]) for sample in samples], device)
+    tree = packed([sample.inputs for sample in samples], device)
     with _fast_precision(device):
         states = base.model(tree.tokens, position_ids=tree.positions, tree=tree, use_cache=False).last_hidden_state[0]
     places = [place for s, own in zip(samples, tree.places, strict=True) for place in own[len(s.prompt) - 1 :]]

@@ -41,8 +41,12 @@ def packed(rows: Sequence[tuple[int, ...]], device: torch.device) -> Tree:
         sees = (order <= block[:, None]) & (block[:, None] < end)
         seen = sees.any(0).nonzero()[:, 0]
         blocks.append((seen.to(device), sees[:, seen].to(device)))
-    as_batch = (torch.tensor([numbers], device=device) for numbers in (tokens, positions))
-    return Tree(next(as_batch), next(as_batch), [places[row] for row in rows], blocks)
+    return Tree(
+        torch.tensor([tokens], device=device),
+        torch.tensor([positions], device=device),
+        [places[row] for row in rows],
+        blocks,
+    )
 
 
 @torch.compiler.disable  # type: ignore[untyped-decorator]

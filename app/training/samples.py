@@ -32,6 +32,11 @@ class Sample:
     prompt: tuple[int, ...]
     answer: tuple[int, ...]
 
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        """The last token is only predicted."""
+        return self.prompt + self.answer[:-1]
+
 
 def request_frame(dialect: Dialect) -> tuple[list[int], list[int]]:
     """The tokens before and after a request. The opening words gather its topic into the last hidden state."""

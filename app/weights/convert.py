@@ -62,7 +62,7 @@ def write_negated(adapter: Path, target: Path, metadata: Callable[[str], str]) -
     for changed in (name.removesuffix(UP) for name in pairs if name.endswith(UP)):
         for original, up in granite.plain_tensors([(changed, -pairs[changed + UP])]):
             name = str(names.get_name(original, try_suffixes=(".weight",)))
-            if family in _INTERLEAVED and (".attn_q." in name or ".attn_k." in name):
+            if _is_interleaved(family, name):
                 up = _interleaved(up, int(metadata(f"{family}.attention.head_count{'' if '_q.' in name else '_kv'}")))
             writer.add_tensor(f"{name}.lora_a", pairs[changed + DOWN])
             writer.add_tensor(f"{name}.lora_b", up)
@@ -124,6 +124,10 @@ def _write_shape(writer: gguf.GGUFWriter, config: dict[str, Any], folder: Path) 
         granite.write_scales(writer, config)
 
 
+def _is_interleaved(family: str, tensor: str) -> bool:
+    return family in _INTERLEAVED and (".attn_q." in tensor or ".attn_k." in tensor)
+
+
 def _interleaved(weights: NDArray[np.float32], heads: int) -> NDArray[np.float32]:
     """llama.cpp's Llama rotates neighbouring rows, where Hugging Face rotates the two halves of a head."""
     return weights.reshape(heads, 2, -1, *weights.shape[1:]).swapaxes(1, 2).reshape(weights.shape)
@@ -145,7 +149,7 @@ def _write_tensors(
             raise ModelError(f"{folder}: the tensor {original} has no place in a GGUF")
         if name == "output.weight" and config.get("tie_word_embeddings"):
             continue
-        if config["model_type"] in _INTERLEAVED and (".attn_q." in name or ".attn_k." in name):
+        if _is_interleaved(config["model_type"], name):
             weights = _interleaved(weights, config["num_attention_heads" if "_q." in name else "num_key_value_heads"])
         if weights.ndim == 1 or name.startswith(("position_embd", "token_types")) or weights.shape[1] % 32:
             writer.add_tensor(name, weights)
