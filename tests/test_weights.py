@@ -41,18 +41,19 @@ def test_conversion_keeps_token_ids_and_logits(name, fixture, request):
 
 
 @pytest.mark.slow
-def test_the_embedder_agrees_with_its_reference(embedder):
+@pytest.mark.parametrize(("name", "pooled"), [("minilm", slice(None)), ("granite-embedding", slice(1))])
+def test_an_embedder_agrees_with_its_reference(embedder, name, pooled):
     import torch
     import transformers
 
-    folder = locate_checkpoint("minilm")
+    folder = locate_checkpoint(name)
     tokenizer, reference = (
         kind.from_pretrained(folder) for kind in (transformers.AutoTokenizer, transformers.AutoModel)
     )
-    for text, ours in zip(TEXTS[:2], Embedder(embedder).embed(TEXTS[:2]), strict=True):
+    for text, ours in zip(TEXTS[:2], Embedder(locate(name).path).embed(TEXTS[:2]), strict=True):
         with torch.no_grad():
-            vector = reference(**tokenizer(text, return_tensors="pt")).last_hidden_state[0].mean(0).numpy()
-        assert ours @ vector / np.linalg.norm(vector) > 0.999
+            vector = reference(**tokenizer(text, return_tensors="pt")).last_hidden_state[0, pooled].float().mean(0)
+        assert ours @ (vector / vector.norm()).numpy() > 0.999
 
 
 class FakeHub:

@@ -1,4 +1,4 @@
-"""Safetensors to GGUF without torch, for Llama-shaped, Qwen3, Granite and BERT models."""
+"""Safetensors to GGUF without torch, for Llama-shaped, Qwen3, Granite, BERT and RoBERTa models."""
 
 import json
 import tempfile
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from ..engine.model import ADAPTED, ADAPTED_FORMAT, quantise
 from ..errors import ModelError
 from ..storage.files import replacing
-from . import granite
+from . import granite, roberta
 from .adapters import DOWN, UP, with_adapter
 from .tensors import Tensor, read_file, read_tensors
 from .tokenizer import write_tokenizer
@@ -34,12 +34,12 @@ def convert(
 ) -> None:
     """By default Q8_0, but F16 for embedders, which are small and run faster so."""
     try:
-        config = granite.plain_config(json.loads((folder / "config.json").read_bytes()))
+        config = roberta.plain_config(granite.plain_config(json.loads((folder / "config.json").read_bytes())))
         if config.get("model_type") not in _ARCHITECTURES:
             supported = ", ".join(_ARCHITECTURES)
             raise ModelError(f"{name}: only {supported} models can be converted, not {config.get('model_type')}")
         quantisation = quantisation or ("F16" if config["model_type"] == "bert" else "Q8_0")
-        tensors = granite.plain_tensors(with_adapter(read_tensors(folder), adapter))
+        tensors = roberta.plain_tensors(granite.plain_tensors(with_adapter(read_tensors(folder), adapter)), config)
         metadata = (metadata or {}) | ({ADAPTED: ADAPTED_FORMAT} if adapter else {})
         with replacing(target) as partial:
             if quantisation in _BY_LLAMA:

@@ -44,6 +44,8 @@ PLAIN = "-plain"
 DEFAULT_MODEL = "qwen3-0.6b"
 FALLBACK_MODEL = "granite-4.0-350m"
 DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER = "minilm", "minilm-multilingual"
+# Beside the default, in a large catalogue.
+SECOND_EMBEDDER = "granite-embedding"
 
 _GRANITE = Source("granite-4.0-350m-plain", "ibm-granite/granite-4.0-350m", "bd8a1497065c0d6ba1ef19af6b0d2b14bacf71c2")
 _SMOL = "HuggingFaceTB/SmolLM2-{}-Instruct"
@@ -67,6 +69,12 @@ KNOWN = {
         Source("smollm2-135m", _SMOL.format("135M"), "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
         Source(
             "minilm", _SENTENCE.format("all-MiniLM-L6-v2"), "1110a243fdf4706b3f48f1d95db1a4f5529b4d41", embedder=True
+        ),
+        Source(
+            "granite-embedding",
+            "ibm-granite/granite-embedding-30m-english",
+            "9b5b096411652ec1189c68fcfb90d0a82c5b45af",
+            embedder=True,
         ),
         Source(
             "minilm-multilingual",

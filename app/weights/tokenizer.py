@@ -49,7 +49,9 @@ def write_tokenizer(writer: GGUFWriter, folder: Path, rows: int) -> None:
         writer.add_tokenizer_model("gpt2")
         writer.add_tokenizer_pre(_pre_tokenizer(tokenizer, folder))
         writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in model["merges"]])
-        writer.add_add_bos_token(False)
+        is_framed = (tokenizer.get("post_processor") or {}).get("type") == "RobertaProcessing"
+        writer.add_add_bos_token(is_framed)
+        writer.add_add_eos_token(is_framed)
         template = folder / "chat_template.jinja"
         if chat := (template.read_text("utf-8") if template.exists() else settings.get("chat_template")):
             writer.add_chat_template(chat)
