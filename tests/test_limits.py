@@ -63,7 +63,7 @@ def test_an_enum_of_thousands_is_chosen_from_and_not_shown(scripted):
 
 
 def test_a_large_catalogue_answers_before_it_is_embedded(embedder, monkeypatch):
-    monkeypatch.setattr("gramcall.retrieval.dense._WORTH_WAITING_FOR", 20)
+    monkeypatch.setattr("gramcall.retrieval.index._WORTH_WAITING_FOR", 20)
     monkeypatch.setattr("gramcall.retrieval.index._EMBEDDED_A_REQUEST", 4)
     catalog = Catalog(
         [*(function(f"sluice_{n}", f"Open sluice {n}.") for n in range(40)), function("dim", "Dim a lamp.")]

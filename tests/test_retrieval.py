@@ -4,9 +4,11 @@ import os
 import pytest
 from support import BASICS, WEATHER, function, load, run_app, save
 
-from gramcall import Catalog
+from gramcall import Catalog, practice
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
+from gramcall.engine.jobs import without_engine
+from gramcall.retrieval.query import Query
 from gramcall.storage.cache import INDEXES, DiskCache
 
 ASKED = ("there is to see", "I should visit", "is worth doing")
@@ -47,7 +49,41 @@ def test_a_request_at_the_end_of_very_many_sentences_is_found(embedder):
 @pytest.mark.parametrize("text", ["I am off to the coast. Will it rain there? Is it?", "Is it? Any storms coming?"])
 def test_a_large_catalogue_is_searched_by_each_sentences_keywords(embedder, monkeypatch, text):
     monkeypatch.setattr("gramcall.retrieval.dense._CONTENDERS", 3)
+    monkeypatch.setattr("gramcall.retrieval.dense.LARGE", 3)
     assert best(BASICS, text, "dense") == "get_weather"
+
+
+def test_a_second_embedder_ranks_the_same_whether_it_has_read_everything_or_only_the_best(embedder, monkeypatch):
+    def ranked(**settings):
+        runtime = Runtime(Settings(**settings))
+        matches = without_engine(runtime.index(catalog).rank(Query("Will it rain tomorrow?"), 2))
+        return [match.function.name for match in matches], matches[0].score, matches[0].closeness
+
+    catalog = Catalog([*VALVES, *BASICS])
+    INDEXES.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr("gramcall.retrieval.index._WORTH_WAITING_AGAIN", 0)
+        lazily = ranked()
+    wholly, by_one = ranked(), ranked(embedder="minilm")
+    assert lazily[0] == wholly[0]
+    assert lazily[1] == pytest.approx(wholly[1], abs=0.002) != by_one[1]
+    assert (wholly[0][0], wholly[2]) == ("get_weather", by_one[2])
+
+
+def test_without_the_second_embedder_a_large_catalogue_is_still_searched(embedder, monkeypatch, caplog):
+    monkeypatch.setattr("gramcall.calling.runtime.SECOND_EMBEDDER", "./missing.gguf")
+    assert best([*VALVES, *BASICS], "Will it rain tomorrow?") == "get_weather"
+    assert "ranked by one embedder" in caplog.text
+
+
+@pytest.mark.slow
+def test_other_languages_are_understood_among_a_thousand_functions(embedder):
+    functions = {f.name: f for path in practice.FILES for f in practice.read_practice(path).catalog}
+    volcano = function("volcano_eruptions", "List the recent eruptions of a volcano.")
+    catalog = Catalog([*(function(f.name, f.description) for f in functions.values()), volcano])
+    assert len(catalog) > 1000
+    asked = ["Когда извергался этот вулкан?", "この火山はいつ噴火しましたか", "Wann ist der Vulkan ausgebrochen?"]
+    assert search_all(Runtime(Settings()), catalog, asked, 1) == [["volcano_eruptions"]] * 3
 
 
 def test_only_what_changed_is_embedded_and_damage_is_mended(embedder):

@@ -15,7 +15,7 @@ from ..mentions.acts import forbids
 from ..mentions.texts import clauses
 from ..retrieval.generative import FINISH
 from ..retrieval.index import Match
-from ..retrieval.retriever import Query
+from ..retrieval.query import Query
 from ..search.copying import Copying
 from . import turns
 from .moves import Action, Answer

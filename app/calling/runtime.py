@@ -21,12 +21,12 @@ from ..ranking.store import pooled_profile, profile_of
 from ..retrieval.generative import ToolGen, read_manifest
 from ..retrieval.index import Index
 from ..teaching.tuning import Tuning, read_tuning
-from ..weights.known import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER
+from ..weights.known import DEFAULT_EMBEDDER, MULTILINGUAL_EMBEDDER, SECOND_EMBEDDER
 from ..weights.locate import Located, locate
 from .speaking import run_on, without_adapter
 
 _INDEXES_BYTES = 64 * MEGABYTE
-_LARGE = 1000
+_THOUSANDS = 1000
 log = logging.getLogger("gramcall")
 
 
@@ -112,10 +112,18 @@ class Runtime:
 
     @cached_property
     def _multilingual(self) -> Embedder | None:
+        return self._spare_embedder(MULTILINGUAL_EMBEDDER, "Requests in other languages are ranked as English.")
+
+    @cached_property
+    def _second(self) -> Embedder | None:
+        return self._spare_embedder(SECOND_EMBEDDER, "This large catalogue is ranked by one embedder, a little worse.")
+
+    def _spare_embedder(self, name: str, otherwise: str) -> Embedder | None:
+        """One that helps the default. An embedder that was named works alone."""
         try:
-            return self._load_embedder(MULTILINGUAL_EMBEDDER)
+            return None if self.settings.embedder else self._load_embedder(name)
         except ModelError as error:
-            log.warning("%s\nRequests in other languages are ranked by the English embedder.", error)
+            log.warning("%s\n%s", error, otherwise)
             return None
 
     def _load_embedder(self, name: str) -> Embedder:
@@ -144,21 +152,25 @@ class Runtime:
     def index(self, catalog: Catalog, text: str = "") -> Index:
         """For `text`, which decides the embedder where none was named."""
         own = self.settings
-        may_switch = not own.embedder and own.method in ("fused", "dense") and len(catalog) < _LARGE
+        may_switch = not own.embedder and own.method in ("fused", "dense")
         other = self._multilingual if may_switch and text and is_foreign(text, self.embedder.knows) else None
         held, is_other = self._held.setdefault(catalog, {}), bool(other)
 
         def build() -> Index:
-            index = Index(catalog, own.method, lambda: other or self.embedder, self.toolgen)
-            if not index.is_whole:
-                log.info("Of this large catalogue, only shortlists are embedded; `app cache index` does it all, once.")
-            return index
+            if other:
+                return Index(catalog, own.method, lambda: other, self.toolgen)
+            return Index(catalog, own.method, lambda: self.embedder, self.toolgen, lambda: self._second)
 
         def size(index: Index) -> int:
-            return size_of(index, beside=(index.embedder, self.toolgen), most=_INDEXES_BYTES)
+            return size_of(index, beside=(*_embedders.values(), self.toolgen), most=_INDEXES_BYTES)
 
-        if is_other not in held:
-            # A large catalogue is not worth hashing: whoever has one keeps it.
-            is_large = len(catalog) >= _LARGE
-            held[is_other] = build() if is_large else self._latest.get((catalog.fingerprint, is_other), build, size)
-        return held[is_other]
+        if is_other in held:
+            return held[is_other]
+        if len(catalog) < _THOUSANDS:
+            index = self._latest.get((catalog.fingerprint, is_other), build, size)
+        else:  # not worth hashing, since whoever has one keeps it, nor worth embedding again for another language
+            index = self.index(catalog).read_through(other) if other else build()
+        if not index.is_whole:
+            log.info("Of this large catalogue, only shortlists are embedded; `app cache index` does it all, once.")
+        held[is_other] = index
+        return index

@@ -17,11 +17,11 @@ Name = Annotated[str | None, typer.Argument(help="A known name or a hub reposito
 
 @commands.command()
 def pull(name: Name = None) -> None:
-    """Download a model and the embedder, so that later runs need no network."""
-    from ..weights.known import DEFAULT_EMBEDDER
+    """Download a model and the English embedders, so that later runs need no network."""
+    from ..weights.known import DEFAULT_EMBEDDER, SECOND_EMBEDDER
     from ..weights.locate import locate
 
-    for located in dict.fromkeys((locate(name, retry=True), locate(DEFAULT_EMBEDDER))):
+    for located in dict.fromkeys((locate(name, retry=True), locate(DEFAULT_EMBEDDER), locate(SECOND_EMBEDDER))):
         say(f"{located.name}: {located.path}")
 
 

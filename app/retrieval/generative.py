@@ -17,7 +17,7 @@ from ..errors import ModelError
 from ..storage.cache import digest
 from ..storage.documents import read_document
 from ..weights.locate import TRAINED_MANIFEST
-from .retriever import Query
+from .query import Query
 
 FORMAT = 1
 FINISH = "Finish"
@@ -50,6 +50,8 @@ class Manifest(BaseModel):
     after_request: list[int]
     tools: dict[str, Tool]
     finish: Tool
+    # Of its log-probabilities, in fusion.
+    weight: float = 0.025
     report: dict[str, Any] = {}
 
 

@@ -13,7 +13,7 @@ from ..engine.context import Floats
 from ..engine.jobs import Task
 from ..mentions.words import terms
 from ..storage.cache import INDEXES, digest
-from .retriever import Query
+from .query import Query
 from .text import parameter_text
 
 # Smaller catalogues are indexed faster than they are loaded.

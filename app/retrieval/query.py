@@ -1,10 +1,6 @@
-"""What every retriever is given, and gives."""
+"""What every retriever is given."""
 
 from dataclasses import dataclass
-from typing import Protocol
-
-from ..engine.context import Floats
-from ..engine.jobs import Task
 
 
 @dataclass(frozen=True)
@@ -12,9 +8,3 @@ class Query:
     text: str
     # The same request without its quoted values, where it has some.
     masked: str | None = None
-
-
-class Retriever(Protocol):
-    def scores(self, query: Query) -> Task[Floats]:
-        """One for each function, higher is better. A task, since ToolGen asks the model."""
-        ...

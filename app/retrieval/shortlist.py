@@ -10,7 +10,7 @@ from ..mentions.mentions import Mentions, leaves
 from ..mentions.texts import clauses
 from ..mentions.words import terms
 from .index import Index
-from .retriever import Query
+from .query import Query
 
 _TURNS_READ = 3
 
