@@ -1,8 +1,10 @@
 """Servers on a thread of this process, on a free loopback port."""
 
+import json
 import threading
 from contextlib import contextmanager
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 
 import uvicorn
@@ -39,3 +41,23 @@ def in_process(caller, examples=(), timeout=60, **guarding):
         create_api(service, guards, playground_routes(service, guards, notebook, opening_functions(None)))
     ) as url:
         yield SimpleNamespace(url=url, service=service)
+
+
+@contextmanager
+def teacher(reply):
+    """Yields the flags for a teacher that answers each question with the list that `reply` gives."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][0]["content"]
+            content = f"```{json.dumps(reply(question))}```"
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(json.dumps({"choices": [{"message": {"content": content}}]}).encode())
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield ["--teacher", f"http://127.0.0.1:{server.server_port}/v1", "--teacher-model", "large"]
+        finally:
+            server.shutdown()

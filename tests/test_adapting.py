@@ -54,6 +54,17 @@ def test_integers_give_the_gradient_that_floats_do(tmp_path, monkeypatch):
     assert 0.98 < torch.cosine_similarity(gradient(), exact, 0) < 1
 
 
+def test_integers_read_as_floats_do_and_leave_the_model_as_it_was(tmp_path, monkeypatch):
+    monkeypatch.setattr(torch.nn.Module, "compile", lambda *_, **__: None)
+    learner = Learner(Base.named(tiny_base(tmp_path, "llama")).load(), [], "rows")
+    samples = drawn_samples(random.Random(0))
+    exact = learner.featurise(samples)
+    with integers.for_reading(learner.base.model, lambda: learner.featurise(samples[:10])):
+        rounded = learner.featurise(samples)
+    assert 0 < (rounded - exact).norm() < 0.1 * exact.norm()
+    assert torch.equal(learner.featurise(samples), exact)
+
+
 def test_variations_leave_every_answer_valid():
     given = list(map(practice.read_practice, practice.FILES[::4]))
     varied = list(map(Variations(given, random.Random(0)).of, given))

@@ -1,12 +1,10 @@
 """Examples, spreadsheets, review and the teacher."""
 
 import csv
-import json
 import random
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from servers import teacher
 from support import ADD, BASICS, GREET, WEATHER, function, load, run_app, save
 
 from gramcall import Call, Caller, Catalog, DefinitionWarning, InputError
@@ -119,21 +117,11 @@ def test_swapped_values_stay_true_to_their_requests():
 
 
 def test_the_teachers_drafts_are_checked_and_marked(tmp_path):
-    class Teacher(BaseHTTPRequestHandler):
-        def do_POST(self):
-            question = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["messages"][0]["content"]
-            drafts = [example("Hi Ada", name="Ada"), example("Hi 3", name=3)] if "this function" in question else ["No"]
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(
-                json.dumps({"choices": [{"message": {"content": f"```{json.dumps(drafts)}```"}}]}).encode()
-            )
+    def reply(question):
+        return [example("Hi Ada", name="Ada"), example("Hi 3", name=3)] if "this function" in question else ["No"]
 
-    with HTTPServer(("127.0.0.1", 0), Teacher) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        flags = ["--teacher", f"http://127.0.0.1:{server.server_port}/v1", "--teacher-model", "large", "-o", "e.jsonl"]
-        done = run_app("examples", "-f", save(tmp_path / "f.json", [GREET]), *flags)
-        server.shutdown()
+    with teacher(reply) as flags:
+        done = run_app("examples", "-f", save(tmp_path / "f.json", [GREET]), *flags, "-o", "e.jsonl")
     marked = [one | {"drafted": True} for one in (example("Hi Ada", "greet", name="Ada"), example("No"))]
     assert load(tmp_path / "e.jsonl") == marked
     assert "Left out 'Hi 3'" in done.stderr

@@ -7,16 +7,19 @@ import sys
 
 import numpy as np
 import pytest
-from support import function, load, needs_shared, run_app, save, shared_files
+from servers import teacher
+from support import WEATHER, function, load, needs_shared, run_app, save, shared_files
 from tiny_base import tiny_base
 
-from gramcall import Agent, Caller, Catalog, InputError, ModelError
+from gramcall import Agent, Caller, Catalog, InputError, ModelError, practice
 from gramcall.calling.runtime import Runtime, Settings
 from gramcall.calling.searching import search_all
 from gramcall.engine.jobs import Score, score
+from gramcall.retrieval.generative import read_manifest
 from gramcall.training import loop
 from gramcall.training.compare import compare
 from gramcall.training.examples import Example, Material, read_material
+from gramcall.training.reporting import report
 from gramcall.training.train import CHECKPOINT, Recipe, train
 
 # No word links a request to its tool, so only training can.
@@ -149,10 +152,44 @@ def test_two_processes(base, tmp_path):
     assert found(tmp_path / "out") == LEARNED
 
 
-def test_with_no_examples_it_says_what_to_expect(base, tmp_path, caplog):
-    assert train(Material(Catalog(FUNCTIONS)), Recipe(base), tmp_path / "out").stages == ["memorisation"]
-    assert "no example requests" in caplog.text
-    assert found(tmp_path / "out", queries=["Tool gamma."]) == [["gamma"]]
+def test_from_definitions_alone_it_finds_tools_by_words_that_they_lack(small, tmp_path):
+    others = [f for path in practice.FILES[::9] for f in practice.read_practice(path).catalog][:70]
+    wanted = [WEATHER, function("book_flight", "Book a flight."), function("play_song", "Play a song.")]
+    catalog = Catalog([*{f.name: function(f.name, f.description[:60]) for f in others}.values(), *wanted])
+    manifest = train(Material(catalog), Recipe("smollm2-135m"), tmp_path / "out")
+    assert manifest.stages == ["memorisation", "retrieval"]
+    asked = {"Will it rain?": "get_weather", "Put some jazz on": "play_song", "A plane ticket to Rome": "book_flight"}
+    for names, name in zip(found(tmp_path / "out", catalog, list(asked), 3), asked.values(), strict=True):
+        assert name in names
+    # What it made up has no say in fusion.
+    trained, untrained = (Runtime(Settings(model)) for model in (str(tmp_path / "out"), None))
+    assert search_all(trained, catalog, list(asked), 5) == search_all(untrained, catalog, list(asked), 5)
+
+
+def test_a_teacher_is_asked_once_and_only_for_tools_with_no_examples(base, tmp_path):
+    asked = []
+
+    def reply(question):
+        asked.append(name := next(name for name in WORDS if f'"{name}"' in question))
+        return [f"{WORDS[name]} {n}" for n in range(8)] + [{"not": "text"}]
+
+    own = save(tmp_path / "e.jsonl", [{"prompt": e.prompt, "tools": e.tools} for e in EXAMPLES[:8]])
+    files = ["-f", save(tmp_path / "f.json", FUNCTIONS), "--examples", own, "--model", base, "-o", "out"]
+    with teacher(reply) as flags:
+        for _ in range(2):
+            assert run_app("train", *files, *flags, "--hold-out", 0).returncode == 0
+    assert sorted(asked) == ["beta", "delta", "gamma"]
+    assert found(tmp_path / "out") == LEARNED
+
+
+def test_a_model_that_would_make_fusion_worse_has_no_say_in_it(trained, tmp_path):
+    folder, catalog = shutil.copytree(trained, tmp_path / "misled"), Catalog(FUNCTIONS)
+    manifest = read_manifest(folder)
+    manifest.weight, tools = 3.0, manifest.tools
+    tools["alpha"].tokens, tools["beta"].tokens = tools["beta"].tokens, tools["alpha"].tokens
+    report(folder, manifest, catalog, [Example("red 9", ("alpha",)), Example("fish 9", ("beta",))], [])
+    assert read_manifest(folder).weight == 0
+    assert search_all(Runtime(Settings(str(folder))), catalog, QUERIES, 1) == LEARNED
 
 
 def test_bad_material_is_named(base, tmp_path):
@@ -174,7 +211,7 @@ def test_a_later_format_is_refused_plainly(trained, tmp_path):
 def test_toolbench_trajectories_train(base, tmp_path):
     material = read_material(Catalog(FUNCTIONS), [], shared_files("samples/trajectories/*.json"))
     assert sum(len(trajectory.steps) for trajectory in material.trajectories) >= 6
-    assert train(material, Recipe(base, max_steps=2), tmp_path / "out").stages == ["memorisation", "agent"]
+    assert train(material, Recipe(base, max_steps=2), tmp_path / "out").stages[-1] == "agent"
 
 
 def test_the_comparison_covers_every_variant_and_invents_nothing_under_the_trie(base):

@@ -40,6 +40,8 @@ Functions = Annotated[
 Model = Annotated[
     str | None, Option(envvar="APP_MODEL", help="A known name, a hub repository, a GGUF file or a trained folder.")
 ]
+TeacherModel = Annotated[str | None, Option(help="Default: the first that it lists.")]
+TeacherKey = Annotated[str | None, Option(envvar="APP_TEACHER_KEY", help="Its API key.")]
 Embedder = Annotated[str | None, Option(help="The sentence embedder: a known name, a repository or a GGUF.")]
 Method = Annotated[Literal["fused", "dense", "bm25", "toolgen"], Option(help="How functions are ranked.")]
 Threads = Annotated[int | None, Option(min=1, max=512, help="Default: the cores that this process may use.")]

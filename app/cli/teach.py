@@ -52,8 +52,8 @@ def examples(
     teacher: Annotated[str, typer.Option(metavar="URL", help="An OpenAI-compatible address, up to /v1.")],
     functions: flags.Functions = None,
     output: Annotated[Path, typer.Option("-o", "--output", help="A .jsonl file, which is added to.")] = Path("-"),
-    teacher_model: Annotated[str | None, typer.Option(help="Default: the first that it lists.")] = None,
-    teacher_key: Annotated[str | None, typer.Option(envvar="APP_TEACHER_KEY", help="Its API key.")] = None,
+    teacher_model: flags.TeacherModel = None,
+    teacher_key: flags.TeacherKey = None,
     count: Annotated[int, typer.Option(min=1, max=100, help="Examples to ask for, for each function.")] = 15,
 ) -> None:
     """Draft examples with a larger model. Your definitions are sent to it."""

@@ -41,6 +41,12 @@ def train(
     functions: flags.Functions = None,
     examples: Examples = None,
     trajectories: Annotated[list[Path] | None, typer.Option(help="Traces or ToolBench runs: files or folders.")] = None,
+    teacher: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="An OpenAI-compatible model, which is sent each tool that has no examples."),
+    ] = None,
+    teacher_model: flags.TeacherModel = None,
+    teacher_key: flags.TeacherKey = None,
     model: Base = _DEFAULT_BASE,
     indexing: Annotated[
         Literal["atomic", "semantic", "numeric", "hierarchical"], typer.Option(help="What a tool's identifier is.")
@@ -62,13 +68,15 @@ def train(
     from ..training.examples import read_material
 
     material = read_material(flags.load_catalog(functions), examples or (), trajectories or ())
+    from ..teaching.teacher import Teacher
     from ..training.train import Recipe
     from ..training.train import train as run_training
 
     recipe = Recipe(
         model, indexing, tune, tuple(stage.value for stage in skip or ()), epochs, max_steps, hold_out, seed
     )
-    if manifest := run_training(material, recipe, output):
+    writer = Teacher(teacher, teacher_model, teacher_key) if teacher else None
+    if manifest := run_training(material, recipe, output, teacher=writer):
         say(", ".join(f"{key.replace('_', ' ')} {value}" for key, value in manifest.report.items()))
         say(f"Trained. Use it with --model {output}")
 

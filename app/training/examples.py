@@ -9,7 +9,7 @@ from typing import Any
 from ..agent import trajectory as traces
 from ..agent.trajectory import Step, Trajectory
 from ..agent.turns import shortened
-from ..catalog import Catalog
+from ..catalog import Catalog, Function
 from ..catalog.catalog import definition_files
 from ..errors import InputError
 from ..retrieval.generative import FINISH
@@ -28,6 +28,11 @@ class Material:
     catalog: Catalog
     examples: list[Example] = field(default_factory=list)
     trajectories: list[Trajectory] = field(default_factory=list)
+
+    def without_requests(self) -> list[Function]:
+        asked = {name for example in self.examples for name in example.tools}
+        asked |= {step.name for trajectory in self.trajectories for step in trajectory.steps}
+        return [function for function in self.catalog if function.name not in asked]
 
 
 def read_material(catalog: Catalog, example_files: Iterable[Path], trajectory_files: Iterable[Path]) -> Material:

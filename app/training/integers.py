@@ -1,7 +1,9 @@
 """Frozen layers in 8-bit integers, which a CPU with VNNI multiplies four times as fast as floats."""
 
+import copy
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import torch
@@ -40,9 +42,11 @@ class _Product(torch.autograd.Function):
 
 
 class _IntegerLinear(nn.Module):
-    def __init__(self, weights: Tensor, inputs: Tensor, slopes: Tensor) -> None:
+    """With no `slopes`, it only runs forwards."""
+
+    def __init__(self, weights: Tensor, inputs: Tensor, slopes: Tensor | None = None) -> None:
         super().__init__()
-        self.matrices = (*_prepared(weights, inputs), *_prepared(weights.T, slopes))
+        self.matrices = (*_prepared(weights, inputs), *(() if slopes is None else _prepared(weights.T, slopes)))
 
     def forward(self, rows: Tensor) -> Tensor:
         product: Tensor = _Product.apply(rows, *self.matrices)  # type: ignore[no-untyped-call]
@@ -76,3 +80,23 @@ def put_in(layers: nn.ModuleList, loss: Callable[[], Tensor]) -> None:
         module.base_layer = _IntegerLinear(module.base_layer.weight, seen[module][0], slope)
     for layer in layers:  # fuses the rounding with what stands around it
         layer.compile(dynamic=True)
+
+
+@contextmanager
+def for_reading(model: Any, read: Callable[[], object]) -> Iterator[None]:
+    """While a frozen model only reads. `read` runs a usual batch."""
+    exact = model.layers
+    model.layers = copy.deepcopy(exact, {id(weights): weights for weights in exact.parameters()})
+    linear = {name: m for name, m in model.layers.named_modules() if isinstance(m, nn.Linear) and m.bias is None}
+    seen: dict[nn.Module, Tensor] = {}
+    for module in linear.values():
+        module.register_forward_pre_hook(lambda module, given: seen.update({module: given[0]}))
+    try:
+        read()
+        for name, module in linear.items():
+            model.layers.set_submodule(name, _IntegerLinear(module.weight, seen.pop(module)))
+        for layer in model.layers:
+            layer.compile(dynamic=True)
+        yield
+    finally:
+        model.layers = exact

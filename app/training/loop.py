@@ -5,7 +5,8 @@ import math
 import pickle
 import random
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -17,6 +18,7 @@ from accelerate.utils import gather_object
 from transformers import get_cosine_schedule_with_warmup
 
 from ..storage.files import replacing
+from . import integers
 from .learners import Learner
 from .samples import Sample
 
@@ -25,6 +27,8 @@ _BASE_RATES = {"rows": 0.0, "lora": 6e-4, "all": 2e-4}
 _ROWS_RATE, _ROWS_DECAY = 0.02, 0.3
 _FEATURE_BATCH = 32
 _WHITENING_SAMPLES = 768
+# Batches to read, from which integers repay the half minute of compiling.
+_WORTH_COMPILING = 100
 _REPORT_SECONDS, _CHECKPOINT_SECONDS = 10, 60
 log = logging.getLogger("gramcall")
 
@@ -73,10 +77,12 @@ class Loop:
         self._checkpoint, self._key, self._seed = checkpoint, key, seed
         self._saved_at = time.monotonic()
 
-    def run(self, stages: list[Stage]) -> None:
+    def run(self, stages: list[Stage], start_rows: Callable[[], None] = lambda: None) -> None:
+        """Where only rows are trained, `start_rows` is called once every sample has been read."""
         learner, state = self._learner, self._restore()
         if learner.tune == "rows":
             self._featurise([sample for stage in stages for batch in stage.batches(self._seed) for sample in batch])
+            start_rows()
         if len(learner.start) and not state.get("position"):
             pool = [sample for stage in stages for batch in stage.batches(self._seed) for sample in batch]
             pool = list({s.prompt: s for s in pool if s.answer[0] >= learner.base.lm_head.weight.shape[0]}.values())
@@ -100,15 +106,18 @@ class Loop:
         size = _FEATURE_BATCH * processes
         batches = [todo[i : i + size] for i in range(0, len(todo), size)]
         random.Random(self._seed).shuffle(batches)
-        meter = _Meter("reading the samples", 0, len(batches))
-        for done, batch in enumerate(batches, 1):
-            own = batch[self._accelerator.process_index :: processes]
-            found = (
-                list(zip([s.prompt for s in own], map(torch.clone, learner.featurise(own)), strict=True)) if own else []
-            )
-            learner.features.update(gather_object(found))
-            meter.report(done)
-            self._save_if_due()
+        is_long = len(batches) >= _WORTH_COMPILING and integers.are_faster(self._accelerator.device)
+        usual = [batch[0] for batch in batches[:_FEATURE_BATCH]]
+        with integers.for_reading(learner.base.model, lambda: learner.featurise(usual)) if is_long else nullcontext():
+            meter = _Meter("reading the samples", 0, len(batches))
+            for done, batch in enumerate(batches, 1):
+                own = batch[self._accelerator.process_index :: processes]
+                states = learner.featurise(own) if own else ()
+                learner.features.update(
+                    gather_object([(s.prompt, x.clone()) for s, x in zip(own, states, strict=True)])
+                )
+                meter.report(done)
+                self._save_if_due()
 
     def _train(self, model: Any, number: int, stage: Stage, first_step: int, state: dict[str, Any]) -> None:
         learner, accelerator = self._learner, self._accelerator

@@ -1,7 +1,7 @@
 """The three stages' samples, tokenised by llama.cpp itself so that training and inference agree."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..agent import turns
 from ..agent.trajectory import Step, Trajectory
@@ -16,13 +16,15 @@ from ..mentions.support import support
 from ..mentions.words import spaced
 from ..retrieval.generative import FINISH, Manifest, ToolGen
 from ..retrieval.text import parameter_text, summary
+from .drafts import requests_from
 from .examples import Example, Material
 
 STAGES = ("memorisation", "retrieval", "agent")
 _LONGEST_DOCUMENT = 600
 _LONGEST_SAMPLE = 1024
-# Past this, a tool is memorised from its documentation alone.
+# Past this, a tool has one view of its documentation, and fewer requests are made from it.
 _WORTH_MORE_VIEWS = 5000
+_DRAFTS, _FEWER_DRAFTS = 6, 2
 
 
 @dataclass(frozen=True)
@@ -72,12 +74,13 @@ class Samples:
     dialect: Dialect
     toolgen: ToolGen
     catalog: Catalog
+    # What each prompt that asks for a tool says.
+    texts: dict[tuple[int, ...], str] = field(default_factory=dict)
 
     def _finding(self, text: str, name: str | None) -> Sample:
-        manifest = self.toolgen.manifest
-        return Sample(
-            tuple(self.toolgen.prompt(text)), tuple((manifest.tools[name] if name else manifest.finish).tokens)
-        )
+        manifest, prompt = self.toolgen.manifest, tuple(self.toolgen.prompt(text))
+        self.texts[prompt] = text
+        return Sample(prompt, tuple((manifest.tools[name] if name else manifest.finish).tokens))
 
     def _writing(self, prompt: list[int], answer: str) -> Sample:
         return Sample(tuple(prompt[-_LONGEST_SAMPLE:]), tuple(self.dialect.vocabulary.encode_plain(answer)[:256]))
@@ -90,6 +93,10 @@ class Samples:
 
     def requests(self, example: Example) -> list[Sample]:
         return [self._finding(example.prompt, name) for name in example.tools]
+
+    def drafts(self, function: Function, seed: int) -> list[Sample]:
+        count = _DRAFTS if len(self.catalog) <= _WORTH_MORE_VIEWS else _FEWER_DRAFTS
+        return [self._finding(text, function.name) for text in requests_from(function, count, seed)]
 
     def turns(self, trajectory: Trajectory, with_words: bool) -> Iterator[Sample]:
         """Each step's action; and `with_words`, where the base model is trained too, its thought and arguments."""

@@ -6,7 +6,8 @@ import os
 import random
 import tempfile
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -14,24 +15,26 @@ from accelerate import Accelerator
 from accelerate.utils import set_seed
 
 from ..calling.runtime import Runtime, Settings
-from ..calling.searching import search_all
 from ..dialects import dialect_for
 from ..engine.context import Floats
 from ..engine.model import Model, usable_cores
 from ..errors import InputError
-from ..evaluation.metrics import mean_ndcg
 from ..retrieval import generative
 from ..retrieval.generative import Manifest, Tool, ToolGen, fingerprint
 from ..retrieval.text import summary
 from ..retrieval.vectors import cached_vectors
 from ..storage.cache import digest
+from ..teaching.teacher import Teacher
 from ..weights.locate import TRAINED_MANIFEST, TUNED_MANIFEST
 from .base import Base
+from .commissioning import commission
+from .distilling import distil
 from .examples import Example, Material
-from .export import write_folder, write_manifest, write_weights
+from .export import write_folder, write_weights
 from .identifiers import identify
 from .learners import Learner
 from .loop import Loop, Stage
+from .reporting import first_choices, fusion_weight, report
 from .samples import STAGES, Sample, Samples, note_lessons, request_frame
 
 CHECKPOINT = ".checkpoint.pt"
@@ -69,9 +72,13 @@ def _stages(samples: Samples, material: Material, recipe: Recipe, tune: str) -> 
     functions, size = list(material.catalog), _BATCH_SIZES[tune]
     if recipe.max_steps and len(functions) > recipe.max_steps * size:  # the rest would never be reached
         functions = random.Random(recipe.seed).sample(functions, recipe.max_steps * size)
+    wanting = {function.name for function in material.without_requests()}
     sources = (
         (sample for function in functions for sample in samples.documents(function)),
-        (sample for example in material.examples for sample in samples.requests(example)),
+        chain(
+            (sample for example in material.examples for sample in samples.requests(example)),
+            (sample for f in functions if f.name in wanting for sample in samples.drafts(f, recipe.seed)),
+        ),
         (sample for run in material.trajectories for sample in samples.turns(run, with_words=tune != "rows")),
     )
     stages: list[Stage] = []
@@ -99,6 +106,10 @@ def _choose_tuning(material: Material, recipe: Recipe) -> str:
     return recipe.tune or ("rows" if recipe.indexing == "atomic" and not acts else "lora")
 
 
+def _embed(texts: list[str]) -> Floats:
+    return cached_vectors(Runtime(Settings()).embedder, texts)
+
+
 def prepare_folder(folder: Path) -> None:
     trained = (folder / TRAINED_MANIFEST).exists() or (folder / TUNED_MANIFEST).exists()
     if folder.is_file() or (folder.is_dir() and not trained and any(folder.glob("[!.]*"))):
@@ -115,7 +126,11 @@ def start_accelerator() -> Accelerator:
 
 
 def train(
-    material: Material, recipe: Recipe, folder: Path, features: dict[tuple[int, ...], torch.Tensor] | None = None
+    material: Material,
+    recipe: Recipe,
+    folder: Path,
+    features: dict[tuple[int, ...], torch.Tensor] | None = None,
+    teacher: Teacher | None = None,
 ) -> Manifest | None:
     """The manifest, or None in all but the main process. `features` shares a frozen base's work between trainings."""
     started, tune = time.monotonic(), _choose_tuning(material, recipe)
@@ -123,12 +138,15 @@ def train(
     accelerator = start_accelerator()
     set_seed(recipe.seed)
     base = Base.named(recipe.base)
+    if teacher:
+        with accelerator.main_process_first():
+            material = replace(material, examples=material.examples + commission(teacher, material, folder))
     with tempfile.TemporaryDirectory() as scratch:
         model = Model(base.write(Path(scratch, "base.gguf")), gpu_layers=0)
     dialect, functions = dialect_for(model), sorted(material.catalog, key=lambda function: function.name)
 
     def vectors() -> Floats:
-        return cached_vectors(Runtime(Settings()).embedder, [summary(function) for function in functions])
+        return _embed([summary(function) for function in functions])
 
     identifiers = identify(functions, recipe.indexing, model.vocabulary, vectors, recipe.seed)
     before, after = request_frame(dialect)
@@ -143,24 +161,30 @@ def train(
         finish=Tool(tokens=identifiers.finish),
     )
     toolgen, (learned, held) = ToolGen(manifest, model.vocabulary), _split(material, recipe)
-    stages = _stages(Samples(dialect, toolgen, material.catalog), learned, recipe, tune)
+    samples = Samples(dialect, toolgen, material.catalog)
+    stages = _stages(samples, learned, recipe, tune)
     manifest.stages = [stage.name for stage in stages]
     note_lessons(manifest, learned, with_words=tune != "rows")
+    manifest.weight = fusion_weight(len(learned.examples), len(functions))
     log.info("Training %s on %s: %s identifiers, %s tuned", recipe.base, accelerator.device, recipe.indexing, tune)
     if accelerator.num_processes > 1:
         log.info("Spread over %d processes", accelerator.num_processes)
-    if manifest.stages == ["memorisation"]:
-        log.warning("With no example requests, --method toolgen will rank worse than untrained search; add --examples.")
+    if not material.examples and not material.trajectories:
+        log.warning(
+            "With no example requests, it makes its own from the definitions. Those serve --method toolgen, "
+            "but only --examples or --teacher make the default search better."
+        )
 
     learner = Learner(base.load(), [start for _, start in identifiers.added], tune)
     learner.features = features if features is not None and tune == "rows" else {}
     key = digest(repr((recipe, tune, accelerator.num_processes)), *(repr(stage) for stage in stages))
-    Loop(learner, accelerator, folder / CHECKPOINT, key, recipe.seed).run(stages)
+    loop = Loop(learner, accelerator, folder / CHECKPOINT, key, recipe.seed)
+    loop.run(stages, lambda: distil(learner, samples.texts, vectors(), _embed))
     accelerator.wait_for_everyone()
     if not accelerator.is_main_process:
         return None
 
-    by_torch = _first_choices(learner, toolgen, held)
+    by_torch = first_choices(learner, toolgen, held)
     write_weights(learner, [text for text, _ in identifiers.added], base, folder / ".new.gguf")
     manifest.report = {
         "tune": tune,
@@ -171,28 +195,5 @@ def train(
     write_folder(folder, folder / ".new.gguf", manifest, material.catalog, learned.examples)
     (folder / CHECKPOINT).unlink(missing_ok=True)
     if held:
-        found = search_all(
-            Runtime(Settings(str(folder), method="toolgen")), material.catalog, [e.prompt for e in held], 5
-        )
-        manifest.report["held_out"] = len(held)
-        manifest.report |= {
-            f"ndcg@{k}": round(100 * mean_ndcg(found, [e.tools for e in held], k), 1) for k in (1, 3, 5)
-        }
-        if by_torch:
-            agreeing = sum(names[0] == name for names, name in zip(found, by_torch, strict=True))
-            manifest.report["agrees_with_torch"] = round(100 * agreeing / len(held), 1)
-        write_manifest(folder, manifest)
+        report(folder, manifest, material.catalog, held, by_torch)
     return manifest
-
-
-@torch.no_grad()
-def _first_choices(learner: Learner, toolgen: ToolGen, examples: list[Example]) -> list[str]:
-    """What the unquantised model finds first, for atomic identifiers, to compare the export with."""
-    names, choices = list(toolgen.manifest.tools), []
-    for start in range(0, len(examples) if len(learner.start) else 0, 16):
-        features = learner.featurise(
-            [Sample(tuple(toolgen.prompt(e.prompt)), ()) for e in examples[start : start + 16]]
-        )
-        logits = learner.tool_logits(features[:, :-1].to(learner.start.device))[:, 1:]  # the first row is Finish
-        choices += [names[index] for index in logits.argmax(1).tolist()]
-    return choices
