@@ -25,6 +25,9 @@ _CHANGE = rule(
 _SHARE = rule(rf"(?<!and |last |next |this |th )(?:half|quarter) (?!{UNITS}|of an? )")
 _STOPWATCH = rule(r"\d{1,3}(?::[0-5]\d){1,2}(?:\.\d+)? (?!am |pm )")
 _CODE_BEFORE = re.compile(r"(?:[A-Z]-|[A-Za-z]_)(?=\d)|(?:\b[A-Z]|[a-z]{2})(?=\d{4})")
+_LETTERED = re.compile(rf"(-?{FIGURE})([kKMB])")
+# What a multiplier's letter stands for where the parameter speaks of one of these.
+_SYMBOLS = {"K": {"kelvin", "kelvins", "temperature"}, "M": {"molar", "molarity"}, "B": {"byte", "bytes"}}
 _CALENDAR_PARTS = frozenset({"year", "month", "week", "day", "night", "hour", "minute", "second"})
 _IDS = frozenset({"id", "ids", "number", "no", "num", "code", "ref"})
 _LASTING = frozenset({"duration", "time", "timeout", "interval", "delay", "length", "wait"})
@@ -87,6 +90,13 @@ def _is_in_a_code(amount: Amount, parameter: Parameter, mentions: Mentions) -> b
     return any(match.end() == start for match in before) and not _IDS.intersection(words(parameter.wording))
 
 
+def _as_meant(amount: Amount, parameter: Parameter, mentions: Mentions) -> Amount:
+    """To a temperature, 310K is not 310,000."""
+    lettered = _LETTERED.fullmatch(mentions.text[slice(*amount.span)])
+    is_unit = lettered and _SYMBOLS[lettered[2].upper()].intersection(words(parameter.wording))
+    return replace(amount, value=Decimal(lettered[1])) if lettered and is_unit else amount
+
+
 def _changed(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
     """As in "two degrees cooler": from the last call's value or from those that the context or a tool gave."""
     for match in _CHANGE.finditer(mentions.gloss.text, 0, mentions.gloss.text.index("¶") + 1):
@@ -136,7 +146,7 @@ def amounts_for(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
         is_article = converted and amount.value == 1 and written.isalpha() and place not in hidden
         is_padded = written.startswith("0") and len(written) > 2 and written.isdigit() and not is_whole(parameter)
         if not (is_article or is_padded or (amount.reading == "share" and is_percentage)):
-            yield amount
+            yield _as_meant(amount, parameter, mentions)
     stated = {(amount.span[1] - 1, amount.value) for amount in mentions.numbers if amount.reading != "part"}
     yield from (one for one in converted if not any((place, one.value) in stated for place in range(*one.span)))
     for match in _SHARE.finditer(mentions.gloss.text):
