@@ -66,6 +66,7 @@ $(BIN)/pip:
 		echo "Installing. llama.cpp is compiled for this machine, once, which takes a few minutes."; \
 	fi
 	$(call install,.)
+	@$(BIN)/python -m compileall -q app
 	@touch $@
 
 .venv/.installed-dev: .venv/.installed

@@ -65,25 +65,30 @@ def sequence(*parts: Expression | str) -> Expression:
     items: list[Expression] = []
     for part in parts:
         for item in (Literal(part),) if isinstance(part, str) else _items(part):
-            if isinstance(item, Literal) and items and isinstance(items[-1], Literal):
+            if not isinstance(item, Literal):
+                items.append(item)
+            elif items and isinstance(items[-1], Literal):
                 items[-1] = Literal(items[-1].text + item.text)
-            elif item != EMPTY:
+            elif item.text:
                 items.append(item)
     return Sequence(tuple(items)) if len(items) > 1 else items[0] if items else EMPTY
 
 
 def choice(options: Iterable[Expression]) -> Expression:
     """Options that open alike share their opening: under recursion, llama.cpp's cost would double at each level."""
-    groups: dict[Expression, list[tuple[Expression, ...]]] = {}
-    for option in dict.fromkeys(options):
-        groups.setdefault(_items(option)[0], []).append(_items(option))
-    factored = []
-    for group in groups.values():
-        shortest = min(map(len, group))
-        shared = next((i for i in range(shortest) if any(items[i] != group[0][i] for items in group)), shortest)
-        rests = [choice(sequence(*items[shared:]) for items in group)] if len(group) > 1 else []
-        factored.append(sequence(*group[0][:shared], *rests))
+    groups: dict[Expression, list[Expression]] = {}
+    for option in options:
+        groups.setdefault(_items(option)[0], []).append(option)
+    factored = [_factored(group) if len(group) > 1 else group[0] for group in groups.values()]
     return Choice(tuple(factored)) if len(factored) > 1 else factored[0]
+
+
+def _factored(options: list[Expression]) -> Expression:
+    group = [_items(option) for option in dict.fromkeys(options)]
+    shortest = min(map(len, group))
+    shared = next((i for i in range(shortest) if any(items[i] != group[0][i] for items in group)), shortest)
+    rests = [choice(sequence(*items[shared:]) for items in group)] if len(group) > 1 else []
+    return sequence(*group[0][:shared], *rests)
 
 
 def optional(expression: Expression) -> Expression:
