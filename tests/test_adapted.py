@@ -8,6 +8,7 @@ from support import ADD, BASICS, function, traced
 from gramcall import Call, Caller, CallTimeoutError, Catalog
 from gramcall.conversation import Request
 from gramcall.deadline import Deadline
+from gramcall.dialects.adapted import AdaptedPrompts
 from gramcall.dialects.signatures import listed, signature
 from gramcall.engine.jobs import Peek
 from gramcall.grammar import call_grammar
@@ -60,6 +61,12 @@ def test_definitions_come_first_and_users_text_stays_text(caller):
 @pytest.mark.parametrize("text", ["Is the oven on?", "Don't start the oven", "I started the oven already", "asdf qwer"])
 def test_what_is_not_asked_for_is_not_done(caller, text):
     assert caller.call(text, functions=OVEN).name != "start_oven"
+
+
+@pytest.mark.parametrize(("text", "name"), [("Add 2 and 3", "add_numbers"), ("Tell me about whales", None)])
+def test_a_lone_function_is_called_or_declined_with_no_list(caller, monkeypatch, text, name):
+    monkeypatch.delattr(AdaptedPrompts, "to_choose")
+    assert caller.call(text, functions=[ADD]).name == name
 
 
 def test_the_model_itself_tells_whether_another_call_is_asked_for(caller):

@@ -39,7 +39,7 @@ _BYTES_A_TOKEN, _TOKENS_A_FUNCTION, _TOKENS_OF_TEMPLATE = 4, 20, 200
 # Of a longer context, the model is shown the lines that bear on the request.
 _CONTEXT_CHARACTERS = 1200
 _CLEAR_LEAD = 0.15
-_ADAPTED = Trust(retrieval_nats=6.0, fills_favourite=False, longest_list=12)
+_ADAPTED = Trust(retrieval_nats=6.0, fills_favourite=False, longest_list=12, lists_one=False)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ class Trust:
     fills_favourite: bool = True
     # From a longer list than this, a choice that is not retrieval's is made again among the best few of both.
     longest_list: float = math.inf
+    # Not needed by a model that was taught to decline a function that it is given to fill.
+    lists_one: bool = True
 
     def asks(self, scores: Sequence[tuple[Function, float]]) -> bool:
         best, second = [*sorted((score for _, score in scores), reverse=True), -1.0][:2]
@@ -78,6 +80,8 @@ class Search:
     def run(self, scores: Sequence[tuple[Function, float]], trust: Trust, insist: bool = False) -> Task[Found]:
         """`scores` are retrieval's. With `insist`, a call is valid."""
         scores = sorted(scores, key=lambda pair: -pair[1])
+        if len(scores) == 1 and not trust.lists_one:
+            return (yield from self._alone(scores[0][0], insist))
         names = (yield from self._chosen([function for function, _ in scores], trust)) if trust.asks(scores) else {}
         worth = [(names.get(f.name, UNREACHED) + trust.retrieval_nats * score, f) for f, score in scores]
         (most, first), *others = sorted(worth, key=lambda pair: -pair[0])
@@ -86,6 +90,12 @@ class Search:
         second = [function for function in rivals if function is not first][:1]
         fills = [self._fill(first, _WIDTH, insist), *(self._fill(function, _SECOND_WIDTH) for function in second)]
         return Found(names, tuple((yield from together(fills))))
+
+    def _alone(self, function: Function, insist: bool) -> Task[Found]:
+        """Whether the model begins the call stands for its choice, which saves reading the request twice."""
+        filling = yield from self._fill(function, _WIDTH, insist)
+        declining = max(-math.expm1(filling.call_logprob), math.exp(UNREACHED))
+        return Found({function.name: filling.call_logprob, None: math.log(declining)}, (filling,))
 
     def _head(self, name: str) -> str:
         form = self._prompts.form
