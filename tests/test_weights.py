@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
+import gguf
 import numpy as np
 import portalocker
 import pytest
+from support import BASICS
 
-from gramcall import ModelError, UnavailableError, cli
+from gramcall import Caller, ModelError, UnavailableError, cli
 from gramcall.cli.model import convert as convert_command
 from gramcall.engine.embedder import Embedder
 from gramcall.engine.engine import Engine
@@ -38,6 +40,15 @@ def test_conversion_keeps_token_ids_and_logits(name, fixture, request):
         best = reference(torch.tensor([tokens])).logits[0, -1].log_softmax(-1).topk(5)
     (ours,) = engine.run(score([Score(tokens, candidates=best.indices.tolist())]))
     np.testing.assert_allclose(ours.candidates, best.values, atol=0.5)
+
+
+@pytest.mark.slow
+def test_mixed_weights_keep_the_touchy_matrices_fine_and_still_call(granite, tmp_path):
+    path = tmp_path / "mixed.gguf"
+    convert_command("granite-4.0-350m", output=path, quantisation="MIXED")
+    kinds = {tensor.name: tensor.tensor_type.name for tensor in gguf.GGUFReader(path).tensors}
+    assert [kinds[f"blk.0.{name}.weight"] for name in ("attn_k", "attn_q", "ffn_up")] == ["F16", "Q8_0", "Q6_K"]
+    assert Caller(BASICS, model=path).call("Add 2 and 3").parameters == {"a": 2.0, "b": 3.0}
 
 
 @pytest.mark.slow
@@ -141,6 +152,11 @@ def test_a_name_may_ask_for_other_weights(fake_hub, tmp_path):
     assert locate("granite-4.0-350m:Q8_0").path.name == GRANITE_FILE
     with pytest.raises(ModelError, match="one of Q8_0"):
         locate("granite-4.0-350m:q3")
+
+
+def test_the_plain_name_keeps_the_type_of_the_weights():
+    names = ["granite-4.0-350m", "granite-4.0-350m:Q4_0", "granite-4.0-350m-plain", "own.gguf"]
+    assert [*map(known.plain_name, names)] == ["granite-4.0-350m-plain", "granite-4.0-350m-plain:Q4_0", None, None]
 
 
 def write_kind(checkpoint, target, name, kind, adapter):

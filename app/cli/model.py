@@ -140,7 +140,7 @@ def convert(
     source: Annotated[str, typer.Argument(help="A known name, a hub repository or a folder of safetensors.")],
     output: Annotated[Path | None, typer.Option("-o", "--output", help="Default: in the models folder.")] = None,
     quantisation: Annotated[
-        Literal["Q8_0", "Q6_K", "Q4_0", "F16", "BF16"] | None,
+        Literal["Q8_0", "MIXED", "Q6_K", "Q4_0", "F16", "BF16"] | None,
         typer.Option(help="Default: Q8_0, and F16 for embedders."),
     ] = None,
 ) -> None:

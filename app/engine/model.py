@@ -34,19 +34,15 @@ def last_error() -> str:
 
 
 @cache
-def _start_backend() -> None:
+def _start_once() -> None:
     llama.llama_log_set(_keep_errors, ctypes.c_void_p())
     llama.llama_backend_init()
 
 
-def quantise(source: Path, target: Path, quantisation: str) -> None:
-    """A tensor whose rows do not fit the type's blocks gets a finer one."""
-    _start_backend()
+def start_backend() -> None:
+    """Before each use that may fail, so that `last_error` is about that one."""
+    _start_once()
     _errors.clear()
-    parameters = llama.llama_model_quantize_default_params()
-    parameters.ftype, parameters.nthread = getattr(llama, f"LLAMA_FTYPE_MOSTLY_{quantisation}"), usable_cores()
-    if llama.llama_model_quantize(os.fsencode(source), os.fsencode(target), ctypes.byref(parameters)):
-        raise ModelError(f"{target}: cannot be written as {quantisation}: {last_error()}")
 
 
 def usable_cores() -> int:
@@ -67,8 +63,7 @@ class Model:
     def __init__(
         self, path: Path, gpu_layers: int = -1, *, vocabulary_only: bool = False, extra_buffers: bool | None = None
     ) -> None:
-        _start_backend()
-        _errors.clear()
+        start_backend()
         parameters = llama.llama_model_default_params()
         parameters.n_gpu_layers = gpu_layers
         parameters.vocab_only = vocabulary_only

@@ -10,7 +10,8 @@ import gguf
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.model import ADAPTED, ADAPTED_FORMAT, quantise
+from ..engine.model import ADAPTED, ADAPTED_FORMAT
+from ..engine.quantising import MIXED, quantise
 from ..errors import ModelError
 from ..storage.files import replacing
 from . import granite, roberta
@@ -21,7 +22,7 @@ from .tokenizer import write_tokenizer
 _ARCHITECTURES = {name: gguf.MODEL_ARCH[name.upper()] for name in ("llama", "qwen3", "granite", "bert")}
 _INTERLEAVED = ("llama", "granite")
 # The gguf package cannot write these.
-_BY_LLAMA = ("Q6_K",)
+_BY_LLAMA = ("Q6_K", MIXED)
 
 
 def convert(

@@ -84,7 +84,13 @@ KNOWN = {
         ),
     )
 }
-QUANTISATIONS = ("Q8_0", "Q6_K", "Q4_0", "F16", "BF16")
+QUANTISATIONS = ("Q8_0", "MIXED", "Q6_K", "Q4_0", "F16", "BF16")
+
+
+def plain_name(name: str) -> str | None:
+    """That of the same weights without our adapter, if these have one."""
+    base, colon, kind = name.partition(":")
+    return base + PLAIN + colon + kind if base in KNOWN and KNOWN[base].adapter else None
 
 
 def known_source(name: str) -> Source | None:
