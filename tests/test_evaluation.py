@@ -63,5 +63,17 @@ def test_bench_runs_us_beside_stock(small, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_bare_model_is_the_plain_one_and_may_call_or_not(granite, plain_granite, tmp_path):
+    cases = [{"prompt": "Add 2 and 3", "name": "add_numbers", "parameters": {"a": 2, "b": 3}}]
+    cases += [{"prompt": "Who wrote Hamlet?", "name": None}]
+    files = ["-f", save(tmp_path / "f.json", [ADD]), "-i", save(tmp_path / "p.json", cases)]
+    done = run_app("bench", *files, "--model", "granite-4.0-350m", "--peer", "no-grammar", "-o", "bench.json")
+    assert done.returncode == 0, done.stderr
+    figures = load(tmp_path / "bench.json")
+    assert figures["peer_model"] == "granite-4.0-350m-plain"
+    assert [row["right_percent"] for row in figures["standings"] if row["name"] == "bare model"] == [100]
+
+
+@pytest.mark.slow
 def test_the_sample_is_right_on_granite(granite):
     assert run_app("model", "check", granite).stdout == "Dialect: granite\nWholly right: 12 of 12\n"

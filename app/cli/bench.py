@@ -39,6 +39,9 @@ def bench(
     rounds: Annotated[int, typer.Option(min=1, help="Times to run each in turn; the median counts.")] = 1,
     limit: Annotated[int | None, typer.Option(min=1, help="At most this many prompts, spread evenly.")] = None,
     model: flags.Model = None,
+    peer_model: Annotated[
+        str | None, typer.Option(help="The peers' model. Default: the same, without our adapter.")
+    ] = None,
     threads: flags.Threads = None,
 ) -> None:
     """Measure speed and accuracy beside stock llama-cpp-python and llama-server."""
@@ -51,6 +54,7 @@ def bench(
     from ..evaluation.cases import even_sample, read_cases
     from ..storage.files import check_writable, to_json, write_text
     from ..storage.prompts import PromptFile
+    from ..weights.known import plain_name
     from ..weights.locate import locate, models_folder
 
     cases = read_cases(source) if source.is_dir() or _is_labelled(source) else None
@@ -66,15 +70,22 @@ def bench(
         if chart.suffix not in (".svg", ".png"):
             raise InputError(f"{chart}: a chart is a .svg or a .png")
     located, threads = locate(model), threads or usable_cores()
+    rival = locate(other) if (other := peer_model or plain_name(located.name)) else located
     # The contestants get empty cache folders, and must still find the models.
     os.environ["APP_MODELS_DIR"] = str(models_folder())
     say(title := f"{located.name}, {threads} threads, {len(catalog) or 'their own'} functions, {len(entries)} prompts")
-    race = make_race(located.path, threads, catalog, entries)
-    standings, facts = Bench(race, cases).run(peer or list(Peer), llama_server and llama_server.resolve(), rounds)
+    contest = Bench(make_race(rival.path, threads, catalog, entries), str(located.path), cases)
+    standings, facts = contest.run(peer or list(Peer), llama_server and llama_server.resolve(), rounds)
 
     _show(standings, facts)
     if output:
-        head = {"format": 1, "model": located.name, "threads": threads, "prompts": len(entries)}
+        head = {
+            "format": 1,
+            "model": located.name,
+            "peer_model": rival.name,
+            "threads": threads,
+            "prompts": len(entries),
+        }
         write_text(output, to_json(head | facts | {"standings": [asdict(row) for row in standings]}, indent=2) + "\n")
     if chart:
         from ..evaluation.chart import draw

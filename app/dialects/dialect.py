@@ -108,6 +108,10 @@ class Dialect:
         # Some open a thought whatever they are told.
         return text + ("\n</think>\n\n" if text.rstrip().endswith("<think>") else "")
 
+    def stock_prompt(self, messages: Sequence[Message], functions: Sequence[Function]) -> str:
+        """As another program would write it, with nothing moved for the sake of our cache."""
+        return self.prompt(messages, functions)
+
     def shared_start(self, prompt: str, functions: Sequence[Function]) -> int:
         """How many of a prompt's tokens every request to these functions has, which are worth keeping."""
         other = self.prompt([Message("system", "\x00"), Message("user", "\x00")], functions)

@@ -31,6 +31,9 @@ class Trained(Dialect):
             name = self.defused(asked.pop(0).name if asked else "tool") if message.role == "tool" else None
             yield self.turn(message) | ({"name": name} if name else {})
 
+    def stock_prompt(self, messages: Sequence[Message], functions: Sequence[Function]) -> str:
+        return self.render(list(self.turns(messages, functions)), enable_thinking=False, **self.tools(functions))
+
     def prompt(self, messages: Sequence[Message], functions: Sequence[Function] = (), think: bool = False) -> str:
         # Several templates refuse a system message that is not the first.
         facts = "\n".join(message.content for message in messages if message.role == "system")

@@ -1,4 +1,4 @@
-"""Runs us and our peers in turn, on the same GGUF, threads and prompts."""
+"""Runs us and our peers in turn, with the same threads and prompts."""
 
 import json
 import logging
@@ -29,7 +29,7 @@ from .peers import Race
 NAMES = {
     "stock": "llama-cpp-python",
     "stock-our-grammar": "llama-cpp-python, our grammar",
-    "no-grammar": "llama-cpp-python, no grammar",
+    "no-grammar": "bare model",
 }
 _SINGLE_CALLS = 30
 _TRIAL_PROMPTS = 12
@@ -66,7 +66,7 @@ def _call_schema(catalog: Catalog) -> dict[str, Any]:
 
 
 def make_race(model: Path, threads: int, shared: Catalog, entries: Sequence[Entry]) -> Race:
-    """An entry may have its own functions, context, history and date."""
+    """`model` is the peers'. An entry may have its own functions, context, history and date."""
     dialect, size, requests = dialect_for(Model(model, gpu_layers=0)), 0, []
     catalogs: dict[str, Catalog] = {}
     for entry in entries:
@@ -74,14 +74,16 @@ def make_race(model: Path, threads: int, shared: Catalog, entries: Sequence[Entr
         catalogs.setdefault(catalog.fingerprint, catalog)
         given = {key: entry.get(key) or None for key in ("context", "history", "now")}
         messages = Request.read(entry.prompt, **given).messages
-        tokens = dialect.vocabulary.encode(dialect.prompt(messages, list(catalog)) + dialect.opening)
+        tokens = dialect.vocabulary.encode(dialect.stock_prompt(messages, list(catalog)))
         rendered, size = dialect.vocabulary.text(tokens).decode(errors="replace"), max(size, len(tokens) + 512)
         requests.append(
             given | {"prompt": entry.prompt, "rendered": rendered, "catalog": list(catalogs).index(catalog.fingerprint)}
         )
     definitions = [[function.model_dump() for function in catalog] for catalog in catalogs.values()]
     schemas, grammars = [*map(_call_schema, catalogs.values())], [call_grammar(c).text for c in catalogs.values()]
-    return Race("", str(model), threads, definitions, schemas, grammars, requests, size)
+    return Race(
+        "", str(model), threads, definitions, schemas, grammars, requests, size, dialect.opening, dialect.closing
+    )
 
 
 def run_lap(race: Race, cache: str) -> Lap:
@@ -124,6 +126,8 @@ def _is_valid(calls: list[dict[str, Any]] | None, catalog: Catalog) -> bool:
 @dataclass
 class Bench:
     race: Race
+    # Our GGUF.
+    model: str
     cases: Sequence[Case] | None = None
 
     def _best_server(self, server: Path, cache: str) -> Race:
@@ -172,7 +176,8 @@ class Bench:
 
     def run(self, stock: Sequence[str], server: Path | None, rounds: int) -> tuple[list[Standing], dict[str, Any]]:
         laps: dict[str, list[Lap]] = {}
-        cold, warm, ours = "gramcall, empty cache", "gramcall", replace(self.race, contestant="ours")
+        cold, warm = "gramcall, empty cache", "gramcall"
+        ours = replace(self.race, contestant="ours", model=self.model)
         rivals = {NAMES[contestant]: replace(self.race, contestant=contestant) for contestant in stock}
         with tempfile.TemporaryDirectory() as scratch:
             if server:

@@ -14,10 +14,13 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 _MOST_TOKENS = 256
+# A reply that has begun no call within so many tokens is in words, and is cut short.
+_TOKENS_OF_WORDS = 24
 _SERVER_START_SECONDS = 120
 _PLAIN_TOKENS = 512
 
@@ -34,6 +37,9 @@ class Race:
     # Each has "prompt", "context", "history", "now", the number of its "catalog", and for peers the whole "rendered".
     requests: list[dict[str, Any]]
     context_size: int
+    # What the peers' model writes before a call, and after it.
+    opening: str = ""
+    closing: str = ""
     server: str | None = None
     slots: int = 1
     ngrams: bool = False
@@ -46,17 +52,17 @@ def _emit(**fields: Any) -> None:
 def _emit_text(index: int, text: str, started: float, tokens: int) -> None:
     try:
         call = json.JSONDecoder().raw_decode(text.strip())[0]
-        calls = [{"name": call["name"], "parameters": call["arguments"]}]
+        given = call["arguments"]
+        calls = [{"name": call["name"], "parameters": json.loads(given) if isinstance(given, str) else given}]
     except (ValueError, LookupError, TypeError):
         calls = None
     _emit(index=index, calls=calls, seconds=time.perf_counter() - started, tokens=tokens)
 
 
-def _stock(race: Race) -> None:
+def _llama(race: Race) -> Any:
     from llama_cpp import Llama
-    from llama_cpp.llama_grammar import LlamaGrammar
 
-    model = Llama(
+    return Llama(
         race.model,
         n_ctx=race.context_size,
         n_threads=race.threads,
@@ -65,18 +71,43 @@ def _stock(race: Race) -> None:
         flash_attn=True,
         verbose=False,
     )
+
+
+def _cached(model: Any, prompt: list[int]) -> int:
+    return int(model.longest_token_prefix(model.input_ids[: model.n_tokens].tolist(), prompt))
+
+
+def _stock(race: Race) -> None:
+    from llama_cpp.llama_grammar import LlamaGrammar
+
+    model = _llama(race)
     for index, request in enumerate(race.requests):
-        prompt, number, grammar = request["rendered"], request["catalog"], None
         if race.contestant == "stock":
-            grammar = LlamaGrammar.from_json_schema(json.dumps(race.schemas[number]), verbose=False)
-        elif race.contestant == "stock-our-grammar":
-            grammar = LlamaGrammar.from_string(race.grammars[number], verbose=False)
-        started = time.perf_counter()
-        cached = Llama.longest_token_prefix(
-            model.input_ids[: model.n_tokens].tolist(), model.tokenize(prompt.encode(), special=True)
-        )
-        reply: Any = model.create_completion(prompt, grammar=grammar, temperature=0, max_tokens=_MOST_TOKENS)
+            grammar = LlamaGrammar.from_json_schema(json.dumps(race.schemas[request["catalog"]]), verbose=False)
+        else:
+            grammar = LlamaGrammar.from_string(race.grammars[request["catalog"]], verbose=False)
+        started, prompt = time.perf_counter(), request["rendered"] + race.opening
+        cached = _cached(model, model.tokenize(prompt.encode(), special=True))
+        reply = model.create_completion(prompt, grammar=grammar, temperature=0, max_tokens=_MOST_TOKENS)
         _emit_text(index, reply["choices"][0]["text"], started, reply["usage"]["total_tokens"] - cached)
+
+
+def _bare(race: Race) -> None:
+    """With no grammar, so that it may also answer in words, which is no call."""
+    model, mark, closing = _llama(race), race.opening.strip(), race.closing.strip()
+    for index, request in enumerate(race.requests):
+        started, prompt = time.perf_counter(), model.tokenize(request["rendered"].encode(), special=True)
+        evaluated, written, text = len(prompt) - _cached(model, prompt), [], ""
+        for token in islice(model.generate(prompt, temp=0), _MOST_TOKENS):
+            written.append(token)
+            text = model.detokenize(written, special=True).decode(errors="replace")
+            is_words = len(written) > _TOKENS_OF_WORDS and (mark or "{") not in text
+            if token == model.token_eos() or is_words or (closing and closing in text):
+                break
+        if (mark or "{") in text:
+            _emit_text(index, text[text.index(mark) + len(mark) :], started, evaluated + len(written))
+        else:
+            _emit(index=index, calls=[], seconds=time.perf_counter() - started, tokens=evaluated + len(written))
 
 
 @contextmanager
@@ -117,8 +148,8 @@ def _llama_server(race: Race) -> None:
         def one(index: int) -> tuple[int, str, float, int]:
             started = time.perf_counter()
             request = race.requests[index]
-            body = {"prompt": request["rendered"], "json_schema": race.schemas[request["catalog"]], "temperature": 0}
-            reply = ask("/completion", body | {"cache_prompt": True, "n_predict": _MOST_TOKENS})
+            body = {"prompt": request["rendered"] + race.opening, "json_schema": race.schemas[request["catalog"]]}
+            reply = ask("/completion", body | {"temperature": 0, "cache_prompt": True, "n_predict": _MOST_TOKENS})
             return index, reply["content"], started, reply["timings"]["prompt_n"] + reply["timings"]["predicted_n"]
 
         for future in as_completed([pool.submit(one, index) for index in range(len(race.requests))]):
@@ -205,7 +236,7 @@ def _peak_megabytes() -> float | None:
 def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # as the command does
     race = Race(**json.load(sys.stdin))
-    special = {"llama-server": _llama_server, "after-edit": _after_edit, "plain-rate": _plain_rate}
+    special = {"no-grammar": _bare, "llama-server": _llama_server, "after-edit": _after_edit, "plain-rate": _plain_rate}
     special.get(race.contestant, _ours if race.contestant.startswith("ours") else _stock)(race)
     _emit(peak_megabytes=_peak_megabytes())
 
