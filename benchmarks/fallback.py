@@ -66,7 +66,7 @@ def measure(title, cases, functions, folder, flags):
     command = [sys.executable, "-m", "gramcall", "run", "-f", functions.resolve(), "-i", "prompts.json"]
     command += ["-o", "results.jsonl", "--details", "details.jsonl", "--fallback-model", "stand-in", *flags]
     command += ["--multi"] if any(len(case.calls) > 1 for case in cases) else []
-    with stand_in(cases, Catalog.load(functions)) as url:
+    with stand_in(cases, catalog := Catalog.load(functions)) as url:
         done = subprocess.run([*command, "--fallback", url], cwd=folder, capture_output=True, text=True)
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         sys.exit(done.stderr)
@@ -74,7 +74,7 @@ def measure(title, cases, functions, folder, flags):
         [json.loads(line) for line in (folder / name).read_bytes().splitlines()]
         for name in ("results.jsonl", "details.jsonl")
     )
-    right = sum(case.is_right(calls_of(result)) for case, result in zip(cases, results, strict=True))
+    right = sum(case.is_right(calls_of(result), catalog) for case, result in zip(cases, results, strict=True))
     sent = sum(row["sent_up"] for row in details)
     unused = sum(row["sent_up"] and row["answered_by"] == "local" for row in details)
     shares = f"{right / len(cases):.1%} right, {sent / len(cases):.1%} sent up"

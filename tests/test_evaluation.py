@@ -1,8 +1,10 @@
 import pytest
-from support import ADD, BASICS, load, run_app, save
+from support import ADD, BASICS, function, load, run_app, save
 
-from gramcall.evaluation.cases import bfcl_arguments
+from gramcall import Catalog
+from gramcall.evaluation.cases import Case, bfcl_arguments
 from gramcall.evaluation.metrics import ndcg, separation, share
+from gramcall.storage.prompts import Entry
 
 
 def test_a_missed_tool_still_counts_in_the_ideal_ranking():
@@ -28,6 +30,16 @@ def test_intervals_and_separation():
 )
 def test_bfcls_rules(got, right):
     assert bfcl_arguments(got, {"city": ["New York, NY"], "days": ["", 1]}) == right
+
+
+@pytest.mark.parametrize(
+    ("label", "got", "right"),
+    [({}, {"unit": "kg"}, True), ({}, {"unit": "lb"}, False), ({"unit": "lb"}, {"unit": "kg"}, False), ({}, {}, True)],
+)
+def test_a_default_may_be_stated_where_the_label_leaves_it_out(label, got, right):
+    catalog = Catalog([function("weigh", "Weigh it.", unit={"enum": ["kg", "lb"], "default": "kg", "optional": True})])
+    case = Case(Entry(0, "", "Weigh it", {}), (("weigh", label),))
+    assert case.is_right([{"name": "weigh", "parameters": got}], catalog) == right
 
 
 def test_eval_scores_all_three_kinds_of_file(app, scripted, tmp_path):

@@ -150,12 +150,13 @@ class Bench:
         results = sorted(lap.results, key=lambda result: result["index"])
         # The first call of a process is cold.
         times = [1000 * result["seconds"] for result in single.results[1:]] if single else []
-        catalogs = [Catalog(definitions) for definitions in self.race.catalogs]
-        valid = sum(_is_valid(r["calls"], catalogs[self.race.requests[r["index"]]["catalog"]]) for r in results)
+        distinct = [Catalog(definitions) for definitions in self.race.catalogs]
+        catalogs = [distinct[request["catalog"]] for request in self.race.requests]
+        valid = sum(_is_valid(r["calls"], catalogs[r["index"]]) for r in results)
         right = [
             r["calls"] is not None
             and all(isinstance(c["parameters"], dict) for c in r["calls"])
-            and case.is_right(r["calls"])
+            and case.is_right(r["calls"], catalogs[r["index"]])
             for case, r in zip(self.cases or (), results, strict=False)
         ]
         median, p95 = map(float, np.percentile(times, [50, 95])) if times else (None, None)

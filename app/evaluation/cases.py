@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..catalog import Catalog
 from ..errors import InputError
 from ..storage.documents import holds_json_lines, json_lines, parse_json, read_document
 from ..storage.files import read_text
@@ -13,11 +14,12 @@ from ..storage.prompts import Entry, PromptFile
 
 _Item = TypeVar("_Item")
 
-Matcher = Callable[[Any, Any], bool]
+# It is given a call's arguments, their labels, and the function's defaults.
+Matcher = Callable[[Any, Any, dict[str, Any]], bool]
 
 
-def labelled_arguments(got: Any, want: Any) -> bool:
-    """Each parameter has its right value, or a list of right values."""
+def labelled_arguments(got: Any, want: Any, defaults: dict[str, Any]) -> bool:
+    """Each parameter has its right value, or a list of right values. One with no label may state its default."""
 
     def same(a: Any, b: Any) -> bool:
         return bool(a == b) and isinstance(a, bool) == isinstance(b, bool)
@@ -25,10 +27,13 @@ def labelled_arguments(got: Any, want: Any) -> bool:
     def right(value: Any, label: Any) -> bool:
         return same(value, label) or (isinstance(label, list) and any(same(value, option) for option in label))
 
+    got = {
+        key: value for key, value in got.items() if key in want or not (key in defaults and same(value, defaults[key]))
+    }
     return got.keys() == want.keys() and all(right(value, want[key]) for key, value in got.items())
 
 
-def bfcl_arguments(got: Any, want: Any) -> bool:
+def bfcl_arguments(got: Any, want: Any, _defaults: object = None) -> bool:
     """BFCL lists each parameter's right values, with "" where it may be left out."""
     options = {key: values if isinstance(values, list) else [values] for key, values in want.items()}
     if any(key not in got and "" not in values for key, values in options.items()):
@@ -58,12 +63,24 @@ class Case:
     def names_match(self, calls: list[dict[str, Any]]) -> bool:
         return sorted(call["name"] for call in calls) == sorted(name for name, _ in self.calls)
 
-    def is_right(self, calls: list[dict[str, Any]]) -> bool:
+    def catalog(self, shared: Catalog) -> Catalog:
+        return Catalog(own) if (own := self.entry.get("functions")) else shared
+
+    def is_right(self, calls: list[dict[str, Any]], shared: Catalog) -> bool:
+        catalog = self.catalog(shared) if calls else shared
+
+        def matches(call: dict[str, Any], name: str, want: dict[str, Any]) -> bool:
+            if call["name"] != name:
+                return False
+            members = catalog[name].compiled.members if name in catalog else []
+            defaults = {
+                member.name: member.node.notes["default"] for member in members if "default" in member.node.notes
+            }
+            return self.matcher(call["parameters"], want, defaults)
+
         def pair_off(left: list[dict[str, Any]], wanted: tuple[tuple[str, dict[str, Any]], ...]) -> bool:
             return not wanted or any(
-                call["name"] == wanted[0][0]
-                and self.matcher(call["parameters"], wanted[0][1])
-                and pair_off(left[:index] + left[index + 1 :], wanted[1:])
+                matches(call, *wanted[0]) and pair_off(left[:index] + left[index + 1 :], wanted[1:])
                 for index, call in enumerate(left)
             )
 

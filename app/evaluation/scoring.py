@@ -31,7 +31,7 @@ def calls_of(result: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"name": c["name"], "parameters": c["parameters"]} for c in result.get("calls", [result]) if c["name"]]
 
 
-def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Catalog | None) -> Report:
+def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Catalog) -> Report:
     tallies: dict[str, list[bool]] = {
         key: [] for key in ("valid", "right function", "wholly right", "wrongly declined", "wrongly called")
     }
@@ -41,8 +41,8 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
     for case, row in zip(cases, sorted(rows, key=lambda row: row["details"]["index"]), strict=True):
         calls, details = calls_of(row["result"]), row["details"]
         answered = details["status"] != "failed"
-        own = Catalog(case.entry.get("functions")) if calls and case.entry.get("functions") else catalog or Catalog()
-        right = answered and case.is_right(calls)
+        own = case.catalog(catalog) if calls else catalog
+        right = answered and case.is_right(calls, catalog)
         tallies["valid"].append(answered and not any(own[c["name"]].compiled.violation(c["parameters"]) for c in calls))
         tallies["right function"].append(answered and case.names_match(calls))
         tallies["wholly right"].append(right)

@@ -37,14 +37,14 @@ def _with_case(entry: Entry, labels: Labels) -> tuple[Entry, Case | None]:
         return replace(entry, error=str(error)), None
 
 
-def _marks(row: Row, case: Case | None) -> dict[str, Any]:
+def _marks(row: Row, case: Case | None, catalog: Catalog) -> dict[str, Any]:
     """`right` is about the calls even if they were held back, since the page moves the threshold."""
     details = row["details"]
     # No grammar was sampled where an example gave the answer.
     taught = not details.pop("grammar") and details["status"] in ("ok", "no_match")
     if not case:
         return {"taught": taught}
-    right = details["status"] != "failed" and case.is_right(details.get("draft") or calls_of(row["result"]))
+    right = details["status"] != "failed" and case.is_right(details.get("draft") or calls_of(row["result"]), catalog)
     expected = [{"name": name, "parameters": parameters} for name, parameters in case.calls]
     return {"taught": taught, "right": right, "expected": expected}
 
@@ -71,7 +71,7 @@ async def answer_all(service: Service, file: PromptFile, catalog: Catalog, done:
                 pending.error = error
             row = answering.row(entry, pending)
             asked = {"prompt": entry.prompt, "clock": clock()} | {k: entry.get(k) for k in SETTING if entry.get(k)}
-            emit({"row": {**row, **_marks(row, case), "asked": asked, "own": labels.own(entry)}})
+            emit({"row": {**row, **_marks(row, case, catalog), "asked": asked, "own": labels.own(entry)}})
 
     await asyncio.gather(*(work() for _ in range(_AT_ONCE)))
 
