@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from ..calling.transcribing import openai_messages
 from ..catalog import Catalog
 from ..conversation import Request
 from ..dialects import dialect_for
@@ -76,13 +77,13 @@ def make_race(model: Path, threads: int, shared: Catalog, entries: Sequence[Entr
         messages = Request.read(entry.prompt, **given).messages
         tokens = dialect.vocabulary.encode(dialect.stock_prompt(messages, list(catalog)))
         rendered, size = dialect.vocabulary.text(tokens).decode(errors="replace"), max(size, len(tokens) + 512)
-        requests.append(
-            given | {"prompt": entry.prompt, "rendered": rendered, "catalog": list(catalogs).index(catalog.fingerprint)}
-        )
+        given |= {"prompt": entry.prompt, "messages": openai_messages(messages), "rendered": rendered}
+        requests.append(given | {"catalog": list(catalogs).index(catalog.fingerprint)})
     definitions = [[function.model_dump() for function in catalog] for catalog in catalogs.values()]
+    tools = [[function.as_openai_tool() for function in catalog] for catalog in catalogs.values()]
     schemas, grammars = [*map(_call_schema, catalogs.values())], [call_grammar(c).text for c in catalogs.values()]
     return Race(
-        "", str(model), threads, definitions, schemas, grammars, requests, size, dialect.opening, dialect.closing
+        "", str(model), threads, definitions, tools, schemas, grammars, requests, size, dialect.opening, dialect.closing
     )
 
 

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -30,11 +31,13 @@ class Race:
     contestant: str
     model: str
     threads: int
-    # Each distinct list of functions, and what a peer's call to one of them must obey.
+    # Each distinct list of functions; the same as OpenAI's tools; and what a peer's call to one of them must obey.
     catalogs: list[list[dict[str, Any]]]
+    tools: list[list[dict[str, Any]]]
     schemas: list[dict[str, Any]]
     grammars: list[str]
-    # Each has "prompt", "context", "history", "now", the number of its "catalog", and for peers the whole "rendered".
+    # Each has "prompt", "context", "history", "now", the number of its "catalog",
+    # and for peers its OpenAI "messages" and the whole "rendered".
     requests: list[dict[str, Any]]
     context_size: int
     # What the peers' model writes before a call, and after it.
@@ -49,13 +52,19 @@ def _emit(**fields: Any) -> None:
     print(json.dumps(fields), flush=True)
 
 
-def _emit_text(index: int, text: str, started: float, tokens: int) -> None:
+def _calls_in(text: str) -> list[dict[str, Any]] | None:
+    """None if the text does not begin with a call."""
     try:
         call = json.JSONDecoder().raw_decode(text.strip())[0]
         given = call["arguments"]
-        calls = [{"name": call["name"], "parameters": json.loads(given) if isinstance(given, str) else given}]
+        return [{"name": call["name"], "parameters": json.loads(given) if isinstance(given, str) else given}]
     except (ValueError, LookupError, TypeError):
-        calls = None
+        return None
+
+
+def _emit_text(index: int, text: str | None, started: float, tokens: int) -> None:
+    """With no text, the reply was in words."""
+    calls = [] if text is None else _calls_in(text)
     _emit(index=index, calls=calls, seconds=time.perf_counter() - started, tokens=tokens)
 
 
@@ -104,10 +113,8 @@ def _bare(race: Race) -> None:
             is_words = len(written) > _TOKENS_OF_WORDS and (mark or "{") not in text
             if token == model.token_eos() or is_words or (closing and closing in text):
                 break
-        if (mark or "{") in text:
-            _emit_text(index, text[text.index(mark) + len(mark) :], started, evaluated + len(written))
-        else:
-            _emit(index=index, calls=[], seconds=time.perf_counter() - started, tokens=evaluated + len(written))
+        call = text[text.index(mark) + len(mark) :] if (mark or "{") in text else None
+        _emit_text(index, call, started, evaluated + len(written))
 
 
 @contextmanager
@@ -116,7 +123,7 @@ def _server(race: Race) -> Iterator[Any]:
         port = probe.getsockname()[1]
     options = {"-m": race.model, "--host": "127.0.0.1", "--port": port, "-t": race.threads, "-np": race.slots}
     options |= {"-c": race.context_size * race.slots} | ({"--spec-type": "ngram-simple"} if race.ngrams else {})
-    command = [str(race.server), *(str(part) for pair in options.items() for part in pair)]
+    command = [str(race.server), "--jinja", *(str(part) for pair in options.items() for part in pair)]
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
     def ask(route: str, body: Any = None) -> Any:
@@ -145,12 +152,20 @@ def _server(race: Race) -> Iterator[Any]:
 def _llama_server(race: Race) -> None:
     with _server(race) as ask, ThreadPoolExecutor(race.slots) as pool:
 
-        def one(index: int) -> tuple[int, str, float, int]:
-            started = time.perf_counter()
-            request = race.requests[index]
-            body = {"prompt": request["rendered"] + race.opening, "json_schema": race.schemas[request["catalog"]]}
-            reply = ask("/completion", body | {"temperature": 0, "cache_prompt": True, "n_predict": _MOST_TOKENS})
-            return index, reply["content"], started, reply["timings"]["prompt_n"] + reply["timings"]["predicted_n"]
+        def one(index: int) -> tuple[int, str | None, float, int]:
+            started, request = time.perf_counter(), race.requests[index]
+            body = {"messages": request["messages"], "tools": race.tools[request["catalog"]], "temperature": 0}
+            try:
+                reply = ask("/v1/chat/completions", body | {"parallel_tool_calls": False, "max_tokens": _MOST_TOKENS})
+            except urllib.error.HTTPError:  # it could not read its own call
+                return index, "", started, 0
+            calls = [json.dumps(call["function"]) for call in reply["choices"][0]["message"].get("tool_calls") or ()]
+            return (
+                index,
+                next(iter(calls), None),
+                started,
+                reply["timings"]["prompt_n"] + reply["timings"]["predicted_n"],
+            )
 
         for future in as_completed([pool.submit(one, index) for index in range(len(race.requests))]):
             _emit_text(*future.result())
