@@ -127,7 +127,7 @@ def test_a_program_may_end_with_a_model_in_use_and_metal_is_asked_for_no_residen
 
 
 def test_a_contestant_runs_without_the_resource_module(monkeypatch, capsys):
-    race = peers.Race("plain-rate", "model.gguf", 1, [], [], [], [], 512)
+    race = peers.Race("plain-rate", "model.gguf", 1, [], [], [], [], [], 512)
     with monkeypatch.context() as windows:
         windows.setattr(peers, "_plain_rate", lambda race: None)
         windows.setattr(sys, "stdin", io.StringIO(json.dumps(asdict(race))))
