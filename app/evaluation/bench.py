@@ -24,7 +24,7 @@ from ..errors import GramcallError
 from ..grammar import call_grammar
 from ..storage.prompts import Entry
 from . import peers
-from .cases import Case
+from .cases import Case, catalog_of
 from .peers import Race
 
 NAMES = {
@@ -71,7 +71,7 @@ def make_race(model: Path, threads: int, shared: Catalog, entries: Sequence[Entr
     dialect, size, requests = dialect_for(Model(model, gpu_layers=0)), 0, []
     catalogs: dict[str, Catalog] = {}
     for entry in entries:
-        catalog = Catalog(entry.get("functions")) if entry.get("functions") else shared
+        catalog = catalog_of(entry, shared)
         catalogs.setdefault(catalog.fingerprint, catalog)
         given = {key: entry.get(key) or None for key in ("context", "history", "now")}
         messages = Request.read(entry.prompt, **given).messages

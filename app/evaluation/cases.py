@@ -63,11 +63,8 @@ class Case:
     def names_match(self, calls: list[dict[str, Any]]) -> bool:
         return sorted(call["name"] for call in calls) == sorted(name for name, _ in self.calls)
 
-    def catalog(self, shared: Catalog) -> Catalog:
-        return Catalog(own) if (own := self.entry.get("functions")) else shared
-
-    def is_right(self, calls: list[dict[str, Any]], shared: Catalog) -> bool:
-        catalog = self.catalog(shared) if calls else shared
+    def is_right(self, calls: list[dict[str, Any]], catalog: Catalog) -> bool:
+        """`catalog` is the one that the calls were made from."""
 
         def matches(call: dict[str, Any], name: str, want: dict[str, Any]) -> bool:
             if call["name"] != name:
@@ -85,6 +82,10 @@ class Case:
             )
 
         return len(calls) == len(self.calls) and pair_off(calls, self.calls)
+
+
+def catalog_of(entry: Entry, shared: Catalog) -> Catalog:
+    return Catalog(own) if (own := entry.get("functions")) else shared
 
 
 def is_bfcl(path: Path) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..batch.journal import Row
 from ..catalog import Catalog
-from .cases import Case
+from .cases import Case, catalog_of
 from .metrics import Figure, Point, calibration_error, coverage, mean, ndcg, separation, share
 
 _CONFIDENCE_BANDS = ((0.0, 0.5), (0.5, 0.7), (0.7, 0.9), (0.9, 1.01))
@@ -41,8 +41,8 @@ def score_calls(name: str, cases: list[Case], rows: Iterable[Row], catalog: Cata
     for case, row in zip(cases, sorted(rows, key=lambda row: row["details"]["index"]), strict=True):
         calls, details = calls_of(row["result"]), row["details"]
         answered = details["status"] != "failed"
-        own = case.catalog(catalog) if calls else catalog
-        right = answered and case.is_right(calls, catalog)
+        own = catalog_of(case.entry, catalog) if calls else catalog
+        right = answered and case.is_right(calls, own)
         tallies["valid"].append(answered and not any(own[c["name"]].compiled.violation(c["parameters"]) for c in calls))
         tallies["right function"].append(answered and case.names_match(calls))
         tallies["wholly right"].append(right)

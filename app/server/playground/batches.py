@@ -15,7 +15,7 @@ from ...calling.caller import Caller, finished
 from ...catalog import Catalog
 from ...deadline import Deadline
 from ...errors import InputError
-from ...evaluation.cases import Case
+from ...evaluation.cases import Case, catalog_of
 from ...evaluation.scoring import calls_of
 from ...storage.prompts import Entry, PromptFile
 from ...teaching.sheet_rows import SETTING
@@ -44,7 +44,9 @@ def _marks(row: Row, case: Case | None, catalog: Catalog) -> dict[str, Any]:
     taught = not details.pop("grammar") and details["status"] in ("ok", "no_match")
     if not case:
         return {"taught": taught}
-    right = details["status"] != "failed" and case.is_right(details.get("draft") or calls_of(row["result"]), catalog)
+    calls = details.get("draft") or calls_of(row["result"])
+    own = catalog_of(case.entry, catalog) if calls else catalog
+    right = details["status"] != "failed" and case.is_right(calls, own)
     expected = [{"name": name, "parameters": parameters} for name, parameters in case.calls]
     return {"taught": taught, "right": right, "expected": expected}
 
