@@ -90,9 +90,9 @@ def _is_in_a_code(amount: Amount, parameter: Parameter, mentions: Mentions) -> b
     return any(match.end() == start for match in before) and not _IDS.intersection(words(parameter.wording))
 
 
-def _as_meant(amount: Amount, parameter: Parameter, mentions: Mentions) -> Amount:
+def _as_meant(amount: Amount, written: str, parameter: Parameter) -> Amount:
     """To a temperature, 310K is not 310,000."""
-    lettered = _LETTERED.fullmatch(mentions.text[slice(*amount.span)])
+    lettered = _LETTERED.fullmatch(written)
     is_unit = lettered and _SYMBOLS[lettered[2].upper()].intersection(words(parameter.wording))
     return replace(amount, value=Decimal(lettered[1])) if lettered and is_unit else amount
 
@@ -146,7 +146,7 @@ def amounts_for(parameter: Parameter, mentions: Mentions) -> Iterator[Amount]:
         is_article = converted and amount.value == 1 and written.isalpha() and place not in hidden
         is_padded = written.startswith("0") and len(written) > 2 and written.isdigit() and not is_whole(parameter)
         if not (is_article or is_padded or (amount.reading == "share" and is_percentage)):
-            yield _as_meant(amount, parameter, mentions)
+            yield _as_meant(amount, written, parameter)
     stated = {(amount.span[1] - 1, amount.value) for amount in mentions.numbers if amount.reading != "part"}
     yield from (one for one in converted if not any((place, one.value) in stated for place in range(*one.span)))
     for match in _SHARE.finditer(mentions.gloss.text):

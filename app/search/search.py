@@ -38,7 +38,7 @@ class Trust:
     fills_favourite: bool = True
     # From a longer list than this, a choice that is not retrieval's is made again among the best few of both.
     longest_list: float = math.inf
-    # Not needed by a model that was taught to decline a function that it is given to fill.
+    # Whether a lone function is listed first. A model that was taught to decline while filling needs no list.
     lists_one: bool = True
 
     def asks(self, scores: Sequence[tuple[Function, float]]) -> bool:
